@@ -1,0 +1,1 @@
+"""Mobile private contact discovery."""
