@@ -1,0 +1,142 @@
+"""Work out from a table's first rows which row is the header and what each column holds."""
+
+from dataclasses import dataclass
+from itertools import islice, takewhile
+from pathlib import Path
+
+from discolab.contacts.e164 import NEEDS_REGION
+from discolab.contacts.entries import shortened
+from discolab.contacts.headings import Role, role_of
+from discolab.contacts.rows import Row
+from discolab.contacts.spelling import (
+    Number,
+    is_bare,
+    is_international,
+    mentions_number,
+    read_field,
+    starts_like_number,
+)
+from discolab.errors import InputError
+
+_MAX_TITLE_ROWS = 30
+_CELLS_SAMPLED = 20
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Positions in a row, from 0."""
+
+    header: Row | None
+    width: int
+    phones: list[int]
+    names: list[list[int]]  # by preference; the cells of one group are joined
+    calling_code: int | None
+
+
+def find_columns(path: Path, rows: list[Row], region: str | None) -> Columns:
+    """The phone columns by their headings or, failing that, by what they hold."""
+    header = find_header(rows)
+    roles = _roles(header) if header else []
+    body = [row for row in rows if not header or row.line > header.line]
+    width = len(roles) or max(len(row.cells) for row in rows)
+    phones = _headed_phones(roles)
+    if not phones:
+        unclaimed = [column for column in range(width) if column not in _where(roles, Role.LABEL)]
+        phones = _phones_by_content(path, body, unclaimed, header is not None, region)
+    if not phones:
+        first = header or rows[0]
+        raise InputError(
+            f"{path} has no phone column: line {first.line} is {shortened(first.text)!r}. "
+            "Head the column 'phone', or write its numbers with + and country code."
+        )
+    names = [[c for c in group if c not in phones] for group in _name_groups(roles)]
+    return Columns(header, width, phones, names, next(iter(_where(roles, Role.CALLING_CODE)), None))
+
+
+def find_header(rows: list[Row]) -> Row | None:
+    """Of the rows above the first number, the one that best describes the rows below it."""
+    above = takewhile(lambda row: not any(map(starts_like_number, row.cells)), rows)
+    candidates = [row for row in islice(above, _MAX_TITLE_ROWS) if _may_be_header(row, rows)]
+
+    def merit(candidate: Row) -> tuple[bool, int]:
+        roles = _roles(candidate)
+        cells = (cell for column in _headed_phones(roles) for cell in _sample(rows, column))
+        return any(map(mentions_number, cells)), len(list(filter(None, roles)))
+
+    # Among equals a title comes first, but fills fewer cells.
+    return max(candidates, key=lambda row: (merit(row), _num_filled(row)), default=None)
+
+
+def _may_be_header(candidate: Row, rows: list[Row]) -> bool:
+    if not any(_roles(candidate)) or mentions_number(candidate.text):
+        return False
+    # One cell is the header of a list, but only the title of a table.
+    return _num_filled(candidate) > 1 or 2 * sum(map(_is_record, rows)) < len(rows)
+
+
+def _is_record(row: Row) -> bool:
+    return _num_filled(row) > 1 and not all(map(starts_like_number, filter(None, row.cells)))
+
+
+def _num_filled(row: Row) -> int:
+    return len(row.cells) - row.cells.count("")
+
+
+def _roles(header: Row) -> list[Role | None]:
+    return [role_of(cell) for cell in header.cells]
+
+
+def _where(roles: list[Role | None], wanted: Role) -> list[int]:
+    return [column for column, role in enumerate(roles) if role is wanted]
+
+
+def _headed_phones(roles: list[Role | None]) -> list[int]:
+    return _where(roles, Role.PHONE) or _where(roles, Role.NUMBER)
+
+
+def _name_groups(roles: list[Role | None]) -> list[list[int]]:
+    full, given, middle, family, organisation = (
+        _where(roles, role)[:1]
+        for role in (
+            Role.FULL_NAME,
+            Role.GIVEN_NAME,
+            Role.MIDDLE_NAME,
+            Role.FAMILY_NAME,
+            Role.ORGANISATION,
+        )
+    )
+    if bool(given) != bool(family):  # "Vorname, Name" or "Nome, Cognome": half a name each
+        return [(given or full) + middle + (family or full), organisation]
+    return [full, given + middle + family, organisation]
+
+
+def _sample(rows: list[Row], column: int) -> list[str]:
+    cells = (row.cells[column] for row in rows if column < len(row.cells))
+    return list(filter(None, cells))[:_CELLS_SAMPLED]
+
+
+def _phones_by_content(
+    path: Path, rows: list[Row], columns: list[int], has_header: bool, region: str | None
+) -> list[int]:
+    samples = {column: _sample(rows, column) for column in columns}
+    numbers = {c: [cell for cell in samples[c] if _is_phone(cell, region)] for c in columns}
+    found = [c for c in columns if numbers[c] and 2 * len(numbers[c]) >= len(samples[c])]
+    bare = [c for c in found if all(map(is_bare, numbers[c]))]
+    # Bare digits under a heading that does not say "phone" are as likely an identifier.
+    if has_header or any(not mentions_number(samples[c][0]) for c in bare):
+        return [c for c in found if c not in bare]
+    if bare and len(found) > 1:
+        raise InputError(
+            f"{path}: column {bare[0] + 1} ({numbers[bare[0]][0]!r}) may or may not hold phone "
+            "numbers. Add a header row that calls each phone column 'phone'."
+        )
+    return found
+
+
+def _is_phone(cell: str, region: str | None) -> bool:
+    if not mentions_number(cell):
+        return False
+    return is_international(cell) or any(
+        isinstance(result, Number) or result.reason == NEEDS_REGION
+        for result in read_field(0, cell, region)
+    )

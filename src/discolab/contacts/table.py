@@ -1,0 +1,77 @@
+"""Turn the rows of a CSV file into entries."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from discolab.contacts.columns import Columns
+from discolab.contacts.entries import NO_NUMBER, Entry, Line, Skipped, skipped
+from discolab.contacts.rows import Row, read_rows
+from discolab.contacts.spelling import is_international, mentions_number
+
+_CALLING_CODE = re.compile(r"(?:\+|00)?([1-9]\d{0,2})")
+
+
+def read_table(
+    lines: Iterable[Line], separator: str, columns: Columns
+) -> Iterator[Entry | Skipped]:
+    header = columns.header
+    for row in read_rows(lines, separator):
+        if header and row.line < header.line:
+            if mentions_number(row.text):
+                yield skipped(row.line, row.text, "above the header row")
+        elif isinstance(row, Skipped):
+            yield row
+        elif not header or row.cells != header.cells:  # joined files repeat their header
+            yield _entry(row, columns) if header else _entry_without_header(row, columns)
+            if '"' in row.text:
+                yield from _swallowed_rows(row, separator, columns)
+
+
+def _entry(row: Row, columns: Columns) -> Entry | Skipped:
+    cells = row.cells + [""] * (columns.width - len(row.cells))
+    if any(cells[columns.width :]) and any(
+        mentions_number(cell) for column, cell in enumerate(cells) if column not in columns.phones
+    ):
+        reason = "more cells than the header; put quotes around a cell that holds the separator"
+        return skipped(row.line, row.text, reason)
+    code = "" if columns.calling_code is None else cells[columns.calling_code]
+    phones = [(row.line, _with_code(code, cells[c])) for c in columns.phones if cells[c]]
+    if not phones:
+        return skipped(row.line, row.text, NO_NUMBER)
+    for group in columns.names:
+        if name := " ".join([cells[column] for column in group if cells[column]]):
+            return Entry(name, phones)
+    return Entry("", phones)
+
+
+def _entry_without_header(row: Row, columns: Columns) -> Entry | Skipped:
+    """Rows typed by hand are ragged, so a number counts outside the phone columns too."""
+    phones: list[Line] = []
+    words: list[str] = []
+    for column, cell in enumerate(row.cells):
+        is_number = mentions_number if column >= columns.width else is_international
+        if cell and (column in columns.phones or is_number(cell)):
+            phones.append((row.line, cell))
+        elif any(map(str.isalpha, cell)) and "@" not in cell and not (phones and words):
+            words.append(cell)
+    return Entry(" ".join(words), phones) if phones else skipped(row.line, row.text, NO_NUMBER)
+
+
+def _with_code(code: str, phone: str) -> str:
+    match = _CALLING_CODE.fullmatch(code) if code else None
+    if not match or is_international(phone) or phone.startswith("00"):
+        return phone
+    return f"+{match[1]} {phone}"
+
+
+def _swallowed_rows(row: Row, separator: str, columns: Columns) -> Iterator[Skipped]:
+    """Two stray quotes make valid CSV, with the rows between them inside one cell."""
+    line = row.line
+    for cell in row.cells:
+        for text in cell.split("\n")[1:]:
+            line += 1
+            cells = text.split(separator)
+            if len(cells) == columns.width and any(
+                mentions_number(cells[c]) for c in columns.phones
+            ):
+                yield skipped(line, text, f"inside a quote that opens on line {row.line}")
