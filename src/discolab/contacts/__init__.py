@@ -1,0 +1,25 @@
+"""Readers of address books and user lists. This package is private to discolab.
+
+Bytes become lines (`encoding`, `lines`), lines become entries (`formats`, by way of `vcard` or
+`table`), and entries become E.164 numbers (`spelling`, `e164`).
+"""
+
+from discolab.contacts.address_book import (
+    AddressBook,
+    Contact,
+    address_book_from,
+    read_address_book,
+)
+from discolab.contacts.e164 import check_region
+from discolab.contacts.entries import Skipped
+from discolab.contacts.users import stream_users
+
+__all__ = [
+    "AddressBook",
+    "Contact",
+    "Skipped",
+    "address_book_from",
+    "check_region",
+    "read_address_book",
+    "stream_users",
+]

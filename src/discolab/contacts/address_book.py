@@ -1,0 +1,105 @@
+"""Collect the distinct numbers of an address book, each with the names that it is filed under."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from discolab.contacts.e164 import check_region
+from discolab.contacts.entries import NO_NUMBER, Entry, Skipped, shortened
+from discolab.contacts.formats import read_entries
+from discolab.contacts.lines import read_lines
+from discolab.contacts.spelling import read_field
+from discolab.errors import InputError
+
+MAX_BOOK_BYTES = 2**30  # photos make vCard files large
+MAX_ENTRIES = 2**20
+
+_SPACE_OR_CONTROL = re.compile(r"(?:\x1b\[[\d;]*m|[\s\x00-\x1f\x7f-\x9f])+")
+
+
+@dataclass(frozen=True)
+class Contact:
+    """An E.164 number, and the name of each entry that holds it, in the order of the file.
+
+    An entry without a name goes by its number as written.
+    """
+
+    number: str
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class AddressBook:
+    """The distinct numbers in order of first appearance, and all that could not be read."""
+
+    contacts: tuple[Contact, ...]
+    skipped: tuple[Skipped, ...]
+
+
+def read_address_book(path: Path, region: str | None) -> AddressBook:
+    """Read a vCard file, a CSV file or a list. Numbers without a country code need `region`."""
+    region = check_region(region)
+    num_bytes = 0
+
+    def count_bytes(increment: int) -> None:
+        nonlocal num_bytes
+        num_bytes += increment
+        if num_bytes > MAX_BOOK_BYTES:
+            raise InputError(
+                f"{path} is larger than the limit of {MAX_BOOK_BYTES:,} bytes for an address "
+                "book. Export it without photos, or split it."
+            )
+
+    return _collect(str(path), read_entries(path, read_lines(path, count_bytes), region), region)
+
+
+def address_book_from(numbers: Iterable[str], region: str | None) -> AddressBook:
+    """Read numbers held in memory. The `line` of a skipped one is its position, from 1."""
+    region = check_region(region)
+    if isinstance(numbers, str):
+        raise InputError(f"Expected a list of numbers, not the string {shortened(numbers)!r}.")
+    return _collect("The list of contacts", _entries_from(numbers), region)
+
+
+def _entries_from(numbers: Iterable[object]) -> Iterator[Entry | Skipped]:
+    for position, number in enumerate(numbers, start=1):
+        if not isinstance(number, str):
+            raise InputError(
+                f"Contact {position} is {shortened(repr(number))}, of type "
+                f"{type(number).__name__}. Give each number as a string, such as '+12025550143'."
+            )
+        yield (
+            Entry("", [(position, number)]) if number.strip() else Skipped(position, "", NO_NUMBER)
+        )
+
+
+def _collect(source: str, entries: Iterable[Entry | Skipped], region: str | None) -> AddressBook:
+    names: dict[str, list[str]] = {}
+    skipped: list[Skipped] = []
+    for count, entry in enumerate(entries, start=1):
+        if max(count, len(names), len(skipped)) > MAX_ENTRIES:
+            raise InputError(
+                f"{source} has more than the limit of {MAX_ENTRIES:,} entries for an address "
+                "book. Split it, or check that it is not the list of users."
+            )
+        if isinstance(entry, Skipped):
+            skipped.append(entry)
+            continue
+        spellings: dict[str, str] = {}
+        for line, field in entry.phones:
+            for result in read_field(line, field, region):
+                if isinstance(result, Skipped):
+                    skipped.append(result)
+                else:
+                    spellings.setdefault(result.e164, result.written)
+        for number, written in spellings.items():
+            names.setdefault(number, []).append(_one_line(entry.name) or _one_line(written))
+    contacts = tuple(Contact(number, tuple(filed)) for number, filed in names.items())
+    return AddressBook(contacts, tuple(sorted(skipped, key=lambda report: report.line)))
+
+
+def _one_line(name: str) -> str:
+    """Names are printed, so they keep no line breaks or terminal control codes."""
+    return unicodedata.normalize("NFC", _SPACE_OR_CONTROL.sub(" ", name)).strip()
