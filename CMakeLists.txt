@@ -1,0 +1,65 @@
+cmake_minimum_required(VERSION 3.20)
+project(discolab LANGUAGES CXX)
+
+option(DISCOLAB_TESTS "Build the core's own tests, which need doctest" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(Threads REQUIRED)
+find_package(OpenSSL 3.0 COMPONENTS Crypto)
+if(NOT OpenSSL_FOUND)
+  message(FATAL_ERROR "discolab needs the headers of OpenSSL 3: apt install libssl-dev, "
+                      "dnf install openssl-devel, or brew install openssl@3")
+endif()
+
+add_library(discolab_core STATIC
+  native/base/job.cpp
+  native/base/pages.cpp
+  native/bench/floors.cpp
+  native/crypto/aes.cpp
+  native/crypto/aes_arm.cpp
+  native/crypto/aes_x86.cpp
+  native/crypto/hash_to_curve.cpp
+  native/crypto/p256.cpp
+  native/cuckoo/filter.cpp
+  native/cuckoo/items.cpp
+  native/oprf/dh.cpp
+  native/pir/batch.cpp
+  native/pir/checklist.cpp
+  native/pir/checklist_client.cpp
+  native/pir/hint_index.cpp
+  native/pir/hint_search.cpp
+  native/pir/hint_sets.cpp
+  native/pir/parity.cpp
+  native/pir/sets.cpp
+  native/wire/message.cpp)
+target_include_directories(discolab_core PUBLIC native)
+target_compile_options(discolab_core PUBLIC -Wall -Wextra)
+target_link_libraries(discolab_core PUBLIC OpenSSL::Crypto Threads::Threads)
+
+# Outside a Python build, the same file cross-compiles the core alone.
+if(SKBUILD)
+  set(PYBIND11_FINDPYTHON ON)
+  find_package(pybind11 CONFIG REQUIRED)
+  pybind11_add_module(_native NO_EXTRAS
+    native/bindings/crypto.cpp
+    native/bindings/cuckoo.cpp
+    native/bindings/module.cpp
+    native/bindings/pir.cpp
+    native/bindings/wire.cpp)
+  # The bindings hold no hot loop, and compile much sooner so.
+  target_compile_options(_native PRIVATE -O1)
+  target_link_libraries(_native PRIVATE discolab_core)
+  install(TARGETS _native DESTINATION discolab)
+endif()
+
+if(DISCOLAB_TESTS)
+  find_package(doctest REQUIRED)
+  add_executable(core_tests native/tests/core_tests.cpp)
+  target_link_libraries(core_tests PRIVATE discolab_core doctest::doctest)
+endif()

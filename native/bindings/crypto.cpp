@@ -1,0 +1,84 @@
+#include "bindings/convert.h"
+#include "crypto/aes.h"
+#include "crypto/hash_to_curve.h"
+#include "crypto/sha256.h"
+#include "oprf/dh.h"
+
+namespace discolab::bindings {
+namespace {
+
+Array<uint64_t> aes_hash(const py::bytes& key, const Array<uint64_t>& blocks) {
+  const auto in = to_blocks(blocks);
+  Array<uint64_t> out({in.size(), size_t{2}});
+  make_aes_hash(to_block(key))
+      ->apply(in.data(), reinterpret_cast<Block*>(out.mutable_data()), in.size());
+  return out;
+}
+
+Array<uint8_t> sha256_rows(const Array<uint8_t>& inputs, const Control& control) {
+  const Rows rows = to_rows(inputs);
+  Bytes digests(rows.count * sizeof(Digest));
+  run(control, [&](Job& job) {
+    job.for_ranges(rows.count, 4096, [&](uint64_t first, uint64_t end) {
+      Sha256 sha;
+      for (uint64_t i = first; i < end; ++i) {
+        store(&digests[i * sizeof(Digest)], sha.add({rows[i], rows.row_bytes}).finish());
+      }
+    });
+  });
+  return to_table(digests, sizeof(Digest));
+}
+
+py::bytes hash_one_to_curve(const py::bytes& message, const py::bytes& domain) {
+  const P256 curve;
+  const Rows one_row{view(message).data(), 1, view(message).size()};
+  Bytes encoded(P256::kPointBytes);
+  curve.encode(hash_to_curve(curve, one_row, std::string_view(domain))[0].get(), encoded.data());
+  return to_bytes(encoded);
+}
+
+void bind_dh(py::module_& module) {
+  module.def("dh_derive_key", [](const py::bytes& seed, const py::bytes& info) {
+    return to_bytes(dh::derive_key(view(seed), view(info)));
+  });
+  module.def("dh_draw_blinds", [](const py::bytes& seed, uint64_t count) {
+    require_between("the number of blinds", count, 0, uint64_t{1} << 20);
+    return to_bytes(dh::draw_blinds(to_block(seed), count));
+  });
+  module.def("dh_evaluate",
+             [](const py::bytes& key, const Array<uint8_t>& inputs, const Control& control) {
+               const auto work = std::bind_front(dh::evaluate, view(key), to_rows(inputs));
+               return to_table(run(control, work), sizeof(Digest));
+             });
+  module.def("dh_blind", [](const Array<uint8_t>& inputs, const py::bytes& blinds,
+                            const Control& control) {
+    return to_bytes(run(control, std::bind_front(dh::blind, to_rows(inputs), view(blinds))));
+  });
+  module.def("dh_answer",
+             [](const py::bytes& key, const py::bytes& request, const Control& control) {
+               return to_bytes(run(control, std::bind_front(dh::answer, view(key), view(request))));
+             });
+  module.def("dh_finalize", [](const Array<uint8_t>& inputs, const py::bytes& blinds,
+                               const py::bytes& answer, const Control& control) {
+    const auto work = std::bind_front(dh::finalize, to_rows(inputs), view(blinds), view(answer));
+    return to_table(run(control, work), sizeof(Digest));
+  });
+}
+
+}  // namespace
+
+void bind_crypto(py::module_& module) {
+  module.def("aes_backends", aes_backends);
+  module.def("aes_backend", aes_backend);
+  module.def("select_aes_backend", select_aes_backend);
+  module.def("aes_hash", aes_hash);
+  module.def("sha256_rows", sha256_rows);
+  module.def("hash_to_curve", hash_one_to_curve);
+  module.def("expand_message_xmd",
+             [](const py::bytes& message, const py::bytes& domain, size_t length) {
+               return to_bytes(expand_message_xmd(view(message), std::string_view(domain), length));
+             });
+  bind_dh(module);
+}
+
+}  // namespace discolab::bindings

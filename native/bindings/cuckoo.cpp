@@ -1,0 +1,90 @@
+#include "bindings/convert.h"
+#include "cuckoo/filter.h"
+#include "cuckoo/items.h"
+
+namespace discolab::bindings {
+namespace {
+
+constexpr uint64_t kMaxMixed = uint64_t{1} << 24;
+
+struct NewItems {
+  explicit NewItems(size_t count)
+      : array({count, size_t{2}}), blocks(reinterpret_cast<Block*>(array.mutable_data()), count) {}
+
+  Array<uint64_t> array;
+  std::span<Block> blocks;
+};
+
+py::tuple to_edits(const FilterShape& shape, const EditLog& log) {
+  return py::make_tuple(to_array<int64_t>(log.buckets), to_table(log.deltas, shape.row_bytes()));
+}
+
+Array<int64_t> buckets_of(const FilterShape& shape, const Array<uint64_t>& items) {
+  std::vector<int64_t> buckets;
+  for (const Block item : to_blocks(items)) {
+    for (const uint64_t bucket : shape.buckets_of(item))
+      buckets.push_back(static_cast<int64_t>(bucket));
+  }
+  return to_array<int64_t>(buckets).reshape({buckets.size() / 2, size_t{2}});
+}
+
+Array<bool> buckets_hold(const FilterShape& shape, const Array<uint8_t>& buckets,
+                         const Array<uint64_t>& items) {
+  const Rows rows = to_rows(buckets);
+  const auto wanted = to_blocks(items);
+  require_between("the number of buckets", rows.count, wanted.size(), wanted.size());
+  require_between("a bucket's width", rows.row_bytes, shape.row_bytes(), shape.row_bytes());
+  Bytes held;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    held.push_back(static_cast<uint8_t>(shape.bucket_holds(rows[i], wanted[i])));
+  }
+  return to_flags(held);
+}
+
+py::tuple insert(const FilterShape& shape, Array<uint8_t> table, const Array<uint64_t>& items,
+                 bool logged, const Control& control) {
+  EditLog log;
+  const size_t inserted = run(control, std::bind_front(insert_items, shape, to_mutable_rows(table),
+                                                       to_blocks(items), logged ? &log : nullptr));
+  return py::make_tuple(inserted, to_edits(shape, log));
+}
+
+py::tuple erase(const FilterShape& shape, Array<uint8_t> table, const Array<uint64_t>& items,
+                const Control& control) {
+  EditLog log;
+  const Bytes erased = run(control, std::bind_front(erase_items, shape, to_mutable_rows(table),
+                                                    to_blocks(items), std::ref(log)));
+  return py::make_tuple(to_flags(erased), to_edits(shape, log));
+}
+
+}  // namespace
+
+void bind_cuckoo(py::module_& module) {
+  py::class_<FilterShape>(module, "FilterShape")
+      .def(py::init<uint64_t, uint64_t, uint64_t>(), "buckets"_a, "bucket_size"_a, "tag_bits"_a)
+      .def_readonly("buckets", &FilterShape::buckets)
+      .def_readonly("bucket_size", &FilterShape::bucket_size)
+      .def_readonly("tag_bits", &FilterShape::tag_bits)
+      .def_property_readonly("row_bytes", &FilterShape::row_bytes)
+      .def("buckets_of", buckets_of)
+      .def("buckets_hold", buckets_hold)
+      // Converting the table would write to a copy.
+      .def("insert", insert, "table"_a.noconvert(), "items"_a, "logged"_a, "control"_a)
+      .def("erase", erase, "table"_a.noconvert(), "items"_a, "control"_a);
+
+  module.def("derive_items", [](const Array<uint8_t>& outputs, const Control& control) {
+    const Rows rows = to_rows(outputs);
+    const NewItems items(rows.count);
+    run(control, std::bind_front(derive_items, rows, items.blocks));
+    return items.array;
+  });
+  module.def("mix_with_filler", [](const Array<uint64_t>& real, uint64_t filler,
+                                   const py::bytes& seed, uint64_t stream) {
+    require_between("the filler in one step", filler, 0, kMaxMixed);
+    const NewItems mixed(to_blocks(real).size() + filler);
+    mix_with_filler(to_blocks(real), to_block(seed), stream, mixed.blocks);
+    return mixed.array;
+  });
+}
+
+}  // namespace discolab::bindings

@@ -1,0 +1,43 @@
+#include <pybind11/native_enum.h>
+
+#include "bindings/convert.h"
+#include "wire/message.h"
+
+namespace discolab::bindings {
+namespace {
+
+py::bytes encode(MessageKind kind, const py::bytes& database, uint64_t version,
+                 const std::vector<py::bytes>& parts, bool stored) {
+  Message message{kind, {to_block(database), version}, {}};
+  for (const py::bytes& part : parts) message.parts.push_back(view(part));
+  return to_bytes(stored ? encode_stored(message) : encode_message(message));
+}
+
+py::tuple decode(const py::bytes& bytes, bool stored) {
+  const Message message = stored ? decode_stored(view(bytes)) : decode_message(view(bytes));
+  py::list parts;
+  for (const ByteView part : message.parts) parts.append(to_bytes(part));
+  const py::bytes database(reinterpret_cast<const char*>(&message.stamp.database), sizeof(Block));
+  return py::make_tuple(message.kind, database, message.stamp.version, parts);
+}
+
+}  // namespace
+
+void bind_wire(py::module_& module) {
+  py::native_enum<MessageKind>(module, "MessageKind", "enum.Enum")
+      .value("HINT_REQUEST", MessageKind::kHintRequest)
+      .value("HINTS", MessageKind::kHints)
+      .value("OPRF_REQUEST", MessageKind::kOprfRequest)
+      .value("OPRF_ANSWER", MessageKind::kOprfAnswer)
+      .value("PIR_REQUEST", MessageKind::kPirRequest)
+      .value("PIR_ANSWER", MessageKind::kPirAnswer)
+      .value("UPDATE", MessageKind::kUpdate)
+      .value("CLIENT_STATE", MessageKind::kClientState)
+      .finalize();
+  module.attr("HEADER_BYTES") = Message::kHeaderBytes;
+  module.attr("PART_HEADER_BYTES") = Message::kPartHeaderBytes;
+  module.def("encode_message", encode, "kind"_a, "database"_a, "version"_a, "parts"_a, "stored"_a);
+  module.def("decode_message", decode, "data"_a, "stored"_a);
+}
+
+}  // namespace discolab::bindings

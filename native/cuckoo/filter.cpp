@@ -1,0 +1,214 @@
+#include "cuckoo/filter.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace discolab {
+namespace {
+
+constexpr size_t kLookAhead = 16;
+constexpr size_t kItemsPerStep = 4096;
+
+// The search for a chain gives up after this many buckets: at a load of 0.95 with 3 slots.
+constexpr size_t kMaxSearch = 4096;
+
+/// Tags of any width.
+struct PackedSlots {
+  using Window = unsigned __int128;
+
+  [[nodiscard]] uint32_t size() const { return shape.bucket_size; }
+
+  [[nodiscard]] uint64_t get(const uint8_t* bucket, uint32_t slot) const {
+    const uint32_t bit = slot * shape.tag_bits;
+    Window window = 0;
+    for (uint32_t i = 0; 8 * i < bit % 8 + shape.tag_bits; ++i) {
+      window |= Window{bucket[bit / 8 + i]} << (8 * i);
+    }
+    return static_cast<uint64_t>(window >> (bit % 8)) & shape.tag_mask();
+  }
+
+  void flip(uint8_t* bucket, uint32_t slot, uint64_t bits) const {
+    const uint32_t bit = slot * shape.tag_bits;
+    uint8_t* byte = bucket + bit / 8;
+    for (Window window = Window{bits} << (bit % 8); window != 0; window >>= 8) *byte++ ^= window;
+  }
+
+  FilterShape shape;
+};
+
+/// The papers' three tags of 32 bits, for which the compiler can unroll everything.
+struct ThreeWords {
+  static constexpr uint32_t size() { return 3; }
+
+  static uint64_t get(const uint8_t* bucket, size_t slot) {
+    return load<uint32_t>(bucket + 4 * slot);
+  }
+
+  static void flip(uint8_t* bucket, size_t slot, uint64_t bits) {
+    store<uint32_t>(bucket + 4 * slot, get(bucket, slot) ^ bits);
+  }
+};
+
+template <class Slots>
+class Writer {
+ public:
+  Writer(const FilterShape& shape, Slots slots, MutableRows table, EditLog* log)
+      : shape_(shape), slots_(slots), table_(table), log_(log) {
+    require_between("the table's row count", table.count, shape.buckets, shape.buckets);
+    require_between("the table's row width", table.row_bytes, shape.row_bytes(), shape.row_bytes());
+  }
+
+  size_t insert_all(std::span<const Block> items, Job& job) {
+    job.expect(items.size());
+    for (size_t i = 0; i < items.size(); ++i) {
+      if (i + kLookAhead < items.size()) {
+        for (const uint64_t bucket : shape_.buckets_of(items[i + kLookAhead])) {
+          table_.prefetch(bucket);
+        }
+      }
+      if (!insert(items[i])) return i;
+      if ((i + 1) % kItemsPerStep == 0) job.advance(kItemsPerStep);
+    }
+    return items.size();
+  }
+
+  bool erase(Block item) {
+    const uint64_t tag = shape_.tag_of(item);
+    for (const uint64_t bucket : shape_.buckets_of(item)) {
+      if (const uint32_t holding = slots_with(bucket, tag); holding != 0) {
+        flip(bucket, std::countr_zero(holding), tag);
+        return true;
+      }
+    }
+    return false;
+  }
+
+ private:
+  /// A bucket that the search reached by evicting `slot` of the bucket at `parent`.
+  struct Reached {
+    uint64_t bucket;
+    uint32_t parent;
+    uint32_t slot;
+  };
+
+  /// Bit i says whether slot i has the tag.
+  [[nodiscard]] uint32_t slots_with(uint64_t bucket, uint64_t tag) const {
+    uint32_t found = 0;
+    for (uint32_t slot = 0; slot < slots_.size(); ++slot) {
+      found |= static_cast<uint32_t>(slots_.get(table_[bucket], slot) == tag) << slot;
+    }
+    return found;
+  }
+
+  [[nodiscard]] uint32_t room_in(uint64_t bucket) const {
+    uint32_t room = 0;
+    for (uint32_t slot = 0; slot < slots_.size(); ++slot) {
+      room += static_cast<uint32_t>(slots_.get(table_[bucket], slot) == 0);
+    }
+    return room;
+  }
+
+  void flip(uint64_t bucket, uint32_t slot, uint64_t bits) {
+    if (log_ != nullptr) [[unlikely]]
+      record(bucket, slot, bits);
+    slots_.flip(table_[bucket], slot, bits);
+  }
+
+  void record(uint64_t bucket, uint32_t slot, uint64_t bits) {
+    const size_t end = log_->deltas.size();
+    log_->buckets.push_back(static_cast<int64_t>(bucket));
+    log_->deltas.resize(end + table_.row_bytes);
+    slots_.flip(&log_->deltas[end], slot, bits);
+  }
+
+  bool insert(Block item) {
+    const auto buckets = shape_.buckets_of(item);
+    // Indexing, not branching: which bucket is emptier cannot be predicted.
+    const uint64_t emptier =
+        buckets[static_cast<size_t>(room_in(buckets[1]) > room_in(buckets[0]))];
+    const uint32_t empty = slots_with(emptier, 0);
+    if (empty == 0) [[unlikely]]
+      return insert_by_eviction(buckets, shape_.tag_of(item));
+    flip(emptier, std::countr_zero(empty), shape_.tag_of(item));
+    return true;
+  }
+
+  /// Breadth first, and writing nothing until a whole chain is known.
+  bool insert_by_eviction(std::array<uint64_t, 2> buckets, uint64_t tag) {
+    reached_ = {{buckets[0], 0, 0}, {buckets[1], 0, 0}};
+    for (uint32_t at = 0; at < reached_.size(); ++at) {
+      const uint64_t bucket = reached_[at].bucket;
+      if (const uint32_t empty = slots_with(bucket, 0); empty != 0) {
+        shift_chain(at, std::countr_zero(empty), tag);
+        return true;
+      }
+      for (uint32_t slot = 0; slot < slots_.size() && reached_.size() < kMaxSearch; ++slot) {
+        const uint64_t other = shape_.other_bucket(bucket, slots_.get(table_[bucket], slot));
+        table_.prefetch(other);
+        reached_.push_back({other, at, slot});
+      }
+    }
+    return false;
+  }
+
+  /// Moves each tag on the chain one step toward its free end, and puts `tag` at its start.
+  void shift_chain(uint32_t at, uint32_t slot, uint64_t tag) {
+    uint64_t old_tag = 0;
+    for (; at >= 2; at = reached_[at].parent) {
+      const Reached step = reached_[at];
+      const uint64_t moving = slots_.get(table_[reached_[step.parent].bucket], step.slot);
+      flip(step.bucket, slot, old_tag ^ moving);
+      old_tag = moving;
+      slot = step.slot;
+    }
+    flip(reached_[at].bucket, slot, old_tag ^ tag);
+  }
+
+  FilterShape shape_;
+  Slots slots_;
+  MutableRows table_;
+  EditLog* log_;
+  std::vector<Reached> reached_;
+};
+
+}  // namespace
+
+FilterShape::FilterShape(uint64_t bucket_count, uint64_t slots, uint64_t bits_per_tag)
+    : buckets(bucket_count), bucket_size(slots), tag_bits(bits_per_tag) {
+  require_between("buckets", bucket_count, 1, kMaxBuckets);
+  require_between("bucket_size", slots, 1, kMaxBucketSize);
+  require_between("tag_bits", bits_per_tag, kMinTagBits, kMaxTagBits);
+  if (!std::has_single_bit(buckets)) {
+    throw InputError("buckets is " + std::to_string(buckets) + "; it must be a power of two");
+  }
+}
+
+bool FilterShape::bucket_holds(const uint8_t* bucket, Block item) const {
+  const PackedSlots slots{*this};
+  for (uint32_t slot = 0; slot < bucket_size; ++slot) {
+    if (slots.get(bucket, slot) == tag_of(item)) return true;
+  }
+  return false;
+}
+
+size_t insert_items(const FilterShape& shape, MutableRows table, std::span<const Block> items,
+                    EditLog* log, Job& job) {
+  if (shape.bucket_size == ThreeWords::size() && shape.tag_bits == 32) {
+    return Writer(shape, ThreeWords{}, table, log).insert_all(items, job);
+  }
+  return Writer(shape, PackedSlots{shape}, table, log).insert_all(items, job);
+}
+
+Bytes erase_items(const FilterShape& shape, MutableRows table, std::span<const Block> items,
+                  EditLog& log, Job& job) {
+  Writer writer(shape, PackedSlots{shape}, table, &log);
+  Bytes erased;
+  job.expect(items.size());
+  for (const Block item : items) {
+    erased.push_back(static_cast<uint8_t>(writer.erase(item)));
+    if (erased.size() % kItemsPerStep == 0) job.advance(kItemsPerStep);
+  }
+  return erased;
+}
+
+}  // namespace discolab

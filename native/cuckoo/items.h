@@ -1,0 +1,21 @@
+// Where the filter's items come from: OPRF outputs, and filler that looks like them.
+#pragma once
+
+#include <span>
+
+#include "base/job.h"
+#include "base/rows.h"
+#include "crypto/block.h"
+
+namespace discolab {
+
+/// items[i] = the first 128 bits of SHA-256("discolab index" || outputs[i]). An output is never
+/// used directly, so that other secrets can be derived from it under other names.
+void derive_items(Rows outputs, std::span<Block> items, Job& job);
+
+/// Fills `mixed` with filler from stream `stream` of `seed`, and puts `real`, which is no longer,
+/// at random places among it. A tag's slot tells how early it came, so neither kind may go first.
+void mix_with_filler(std::span<const Block> real, Block seed, uint64_t stream,
+                     std::span<Block> mixed);
+
+}  // namespace discolab

@@ -1,0 +1,72 @@
+#include "wire/message.h"
+
+#include <algorithm>
+#include <array>
+
+#include "crypto/sha256.h"
+#include "wire/codec.h"
+
+namespace discolab {
+namespace {
+
+using Magic = std::array<uint8_t, 2>;
+constexpr Magic kMagic{'D', 'L'};
+constexpr uint8_t kFormat = 1;
+
+void read_preamble(Reader& reader) {
+  if (reader.read<Magic>() != kMagic) reader.fail("is not in a discolab format");
+  reader.expect_format(kFormat);
+}
+
+}  // namespace
+
+Bytes encode_message(const Message& message) {
+  require_between("the number of parts", message.parts.size(), 0, Message::kMaxParts);
+  size_t size = Message::kHeaderBytes + sizeof(Digest);
+  for (const ByteView part : message.parts) size += Message::kPartHeaderBytes + part.size();
+  Bytes out;
+  out.reserve(size);
+  append(out, kMagic);
+  append(out, kFormat);
+  append(out, message.kind);
+  append<uint32_t>(out, message.parts.size());
+  append(out, message.stamp);
+  for (const ByteView part : message.parts) append_sized(out, part);
+  return out;
+}
+
+Message decode_message(ByteView bytes) {
+  Reader reader("the message", bytes);
+  read_preamble(reader);
+  const auto kind = reader.read<MessageKind>();
+  if (kind < MessageKind::kHintRequest || kind > MessageKind::kClientState) {
+    reader.fail("is of unknown kind " + std::to_string(static_cast<unsigned>(kind)));
+  }
+  const auto part_count = reader.read<uint32_t>();
+  if (part_count > Message::kMaxParts) {
+    reader.fail("claims " + std::to_string(part_count) + " parts; the limit is " +
+                std::to_string(Message::kMaxParts));
+  }
+  Message message{kind, reader.read<Stamp>(), {}};
+  for (uint32_t i = 0; i < part_count; ++i) message.parts.push_back(reader.take_sized());
+  reader.expect_end();
+  return message;
+}
+
+Bytes encode_stored(const Message& message) {
+  Bytes out = encode_message(message);
+  append(out, Sha256().add(out).finish());
+  return out;
+}
+
+Message decode_stored(ByteView bytes) {
+  Reader reader("the file", bytes);
+  read_preamble(reader);
+  const ByteView frame = bytes.first(bytes.size() - std::min(bytes.size(), sizeof(Digest)));
+  if (!std::ranges::equal(Sha256().add(frame).finish(), bytes.subspan(frame.size()))) {
+    reader.fail("is damaged: its checksum does not match");
+  }
+  return decode_message(frame);
+}
+
+}  // namespace discolab

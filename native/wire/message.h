@@ -1,0 +1,48 @@
+// The frame around every message, and around the client's saved state. See docs/formats.md.
+#pragma once
+
+#include <vector>
+
+#include "base/bytes.h"
+#include "crypto/block.h"
+
+namespace discolab {
+
+enum class MessageKind : uint8_t {
+  kHintRequest = 1,
+  kHints = 2,
+  kOprfRequest = 3,
+  kOprfAnswer = 4,
+  kPirRequest = 5,
+  kPirAnswer = 6,
+  kUpdate = 7,
+  kClientState = 8,
+};
+
+/// Says which database, and which version of it, a message is about: hints and answers from
+/// different ones would silently give wrong results.
+struct Stamp {
+  Block database;
+  uint64_t version = 0;
+};
+
+struct Message {
+  static constexpr size_t kHeaderBytes = 32;
+  static constexpr size_t kPartHeaderBytes = 8;
+  static constexpr size_t kMaxParts = size_t{1} << 20;
+
+  MessageKind kind;
+  Stamp stamp;
+  std::vector<ByteView> parts;
+};
+
+Bytes encode_message(const Message& message);
+
+/// The parts point into `bytes`.
+Message decode_message(ByteView bytes);
+
+/// The same frame followed by its SHA-256, for bytes that rest on a disk.
+Bytes encode_stored(const Message& message);
+Message decode_stored(ByteView bytes);
+
+}  // namespace discolab

@@ -1,0 +1,10 @@
+# Cross-compiles a static arm64 program. ARM64_ROOT is a folder with arm64's OpenSSL unpacked in it.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
+set(CMAKE_FIND_ROOT_PATH "$ENV{ARM64_ROOT}")
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(OPENSSL_USE_STATIC_LIBS ON)
+set(CMAKE_CXX_FLAGS_INIT "-march=armv8-a -isystem $ENV{ARM64_ROOT}/usr/include/aarch64-linux-gnu")
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-static-pie")
