@@ -1,1 +1,41 @@
-"""Mobile private contact discovery."""
+"""A laboratory for mobile private contact discovery.
+
+The names in `__all__`, here and in `discolab.parts`, are the public interface. Every other module
+is private and may change in any release.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from discolab.errors import DiscolabError, InputError, ProtocolError
+
+__all__ = [
+    "DiscolabError",
+    "InputError",
+    "ProtocolError",
+    "bench",
+    "build",
+    "demo",
+    "discover",
+    "run",
+    "schedule",
+]
+
+if TYPE_CHECKING:
+    from discolab.studies.bench import bench
+    from discolab.studies.build import build
+    from discolab.studies.demo import demo
+    from discolab.studies.discover import discover
+    from discolab.studies.run import run
+    from discolab.studies.schedule import schedule
+
+
+def __getattr__(name: str) -> object:
+    # Loading on first use keeps `discolab --help` instant.
+    if name in __all__:
+        return getattr(import_module(f"discolab.studies.{name}"), name)
+    raise AttributeError(f"module 'discolab' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,65 @@
+# Each target sets up what it needs, in .venv and build/.
+PYTHON ?= python3
+export PYTHON
+BIN := $(CURDIR)/.venv/bin
+INSTALL := "$(BIN)/uv" pip install --quiet --python "$(BIN)/python"
+export PATH := $(BIN):$(PATH)
+
+CXX_FILES := $(wildcard native/*/*.cpp native/*/*.h)
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+
+.PHONY: install demo test lint sanitize test-arm format clean
+
+install: .venv/installed
+
+demo: install
+	"$(BIN)/discolab" demo
+
+test: install .venv/group-test
+	"$(BIN)/python" -m pytest
+
+lint: install .venv/group-lint
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-cache
+	"$(BIN)/clang-format" --dry-run --Werror $(CXX_FILES)
+	printf '%s\n' $(filter-out native/tests/%,$(filter %.cpp,$(CXX_FILES))) | \
+	  xargs -n 1 -P "$$(getconf _NPROCESSORS_ONLN)" "$(BIN)/clang-tidy" --quiet -p build/release
+
+format: .venv/group-lint
+	"$(BIN)/ruff" check --fix-only --quiet
+	"$(BIN)/ruff" format --quiet
+	"$(BIN)/clang-format" -i $(CXX_FILES)
+
+# The kernels' tests, against a second copy of the package. Without libstdc++ in the preload, the
+# first C++ exception aborts.
+sanitize: install .venv/group-test
+	$(INSTALL) --no-build-isolation --no-deps --reinstall --target build/sanitized/package . \
+	  -Cbuild-dir=build/sanitized/cmake -Ccmake.build-type=None \
+	  "-Ccmake.define.CMAKE_CXX_FLAGS=-O1 -g1 $(SANITIZE)"
+	PYTHONPATH="build/sanitized/package:$$("$(BIN)/python" -c 'import site; print(site.getsitepackages()[0])')" \
+	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 PYTHONMALLOC=malloc \
+	  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	  "$(BIN)/python" -S -m pytest --capture=sys tests/native
+
+test-arm: .venv/group-build
+	tools/test-arm
+
+clean:
+	rm -rf .venv build
+
+.venv/ready:
+	@tools/check-prerequisites
+	$(PYTHON) -m venv .venv
+	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check uv
+	@touch $@
+
+.venv/group-%: pyproject.toml | .venv/ready
+	$(INSTALL) --group $*
+	@touch $@
+
+.venv/installed: .venv/group-build CMakeLists.txt $(CXX_FILES)
+	@echo "Compiling the core; the first time takes about a minute."
+	$(INSTALL) --no-build-isolation --reinstall-package discolab -Cbuild-dir=build/release --editable .
+	@touch $@

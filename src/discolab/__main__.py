@@ -1,0 +1,3 @@
+from discolab.cli import main
+
+main()

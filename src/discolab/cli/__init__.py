@@ -1,0 +1,58 @@
+"""Private: the command line. Each command is one call of the Python API."""
+
+import io
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from discolab.cli import bench, build, demo, discover, run, schedule
+from discolab.errors import DiscolabError, InputError
+from discolab.report.text import printable
+
+_FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
+
+app = typer.Typer(
+    help="A laboratory for mobile private contact discovery. Start with: discolab demo",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (demo.demo, run.run, build.build, discover.discover, schedule.schedule, bench.bench):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _start(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    if version:
+        from importlib import metadata
+
+        print("discolab", metadata.version("discolab"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        sys.exit(app(prog_name="discolab", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()} See --help.", _BAD_INPUT)
+    except DiscolabError as error:
+        _fail(str(error), _BAD_INPUT if isinstance(error, InputError) else _FAILED)
+    except MemoryError:
+        _fail("out of memory; use smaller sizes, or a larger machine", _BAD_INPUT)
+    except (KeyboardInterrupt, typer.Abort):
+        sys.exit(_INTERRUPTED)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    lines = [printable(line) for line in message.split("\n", maxsplit=1)]
+    print("discolab: " + "\n".join(lines), file=sys.stderr)
+    sys.exit(status)

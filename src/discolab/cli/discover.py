@@ -1,0 +1,28 @@
+from typing import Annotated
+
+import typer
+
+import discolab
+from discolab.cli import options
+from discolab.cli.options import option
+from discolab.cli.output import emit
+
+
+def discover(
+    context: typer.Context,
+    contacts: Annotated[
+        str, typer.Argument(metavar="CONTACTS_FILE", help="vCard, CSV, or one number a line.")
+    ],
+    db: Annotated[str, option("DIR", "A folder that discolab build made.")],
+    state: Annotated[str | None, option("DIR", "Keep the hints here for next time.")] = None,
+    region: options.Region = None,
+    capacity: Annotated[
+        str | None, option("N", "Contacts that a batch is padded to. Default: 1024.")
+    ] = None,
+    oprf: Annotated[str | None, option("FILE.py:Class", "The database's OPRF plug-in.")] = None,
+    pir: Annotated[str | None, option("NAME", "Default: the database's PIR scheme.")] = None,
+    threads: options.Threads = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find which contacts of an address book are registered."""
+    emit(discolab.discover(**options.given(context)), as_json)

@@ -1,0 +1,1 @@
+"""Private: the Cuckoo filter, whose buckets are the rows that PIR fetches."""

@@ -1,0 +1,78 @@
+"""Counts each party's seconds and bytes, by phase and step."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+Phase = Literal["base", "server_setup", "client_setup", "online", "update"]
+Step = Literal["prf", "filter", "hints", "oprf", "pir", "psi"]
+Party = Literal["client", "offline", "online"]
+Origin = Literal["measured", "simulated", "modelled", "published"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What one party spent on one step, and sent to one other. Its time is in its first row."""
+
+    phase: Phase
+    step: Step
+    round: int
+    party: Party
+    to: Party | None
+    seconds: float
+    cpu_seconds: float
+    bytes_sent: int
+    origin: Origin
+
+
+class Meter:
+    """The account of one step."""
+
+    def __init__(self) -> None:
+        self._times: dict[Party, tuple[float, float]] = defaultdict(lambda: (0.0, 0.0))
+        self._sent: dict[Party, Counter[Party]] = defaultdict(Counter)
+        self._origin: Origin = "measured"
+
+    @contextmanager
+    def timing(self, party: Party) -> Iterator[None]:
+        wall, cpu = self._times[party]
+        wall -= time.perf_counter()
+        cpu -= time.process_time()
+        yield
+        self._times[party] = (wall + time.perf_counter(), cpu + time.process_time())
+
+    def count(self, sender: Party, receiver: Party, message: bytes) -> None:
+        self._sent[sender][receiver] += len(message)
+
+    def extrapolate(self, factor: float) -> None:
+        """Scales the times from a sample to the whole, which makes them modelled."""
+        for party, (wall, cpu) in self._times.items():
+            self._times[party] = (wall * factor, cpu * factor)
+        self._origin = "modelled"
+
+    def costs(self, phase: Phase, step: Step, round_number: int) -> Iterator[Cost]:
+        parties: tuple[Party, ...] = ("client", "offline", "online")
+        for party in parties:
+            if party not in self._times and party not in self._sent:
+                continue
+            wall, cpu = self._times[party]
+            links: list[tuple[Party | None, int]] = [*self._sent[party].items()] or [(None, 0)]
+            for receiver, size in links:
+                yield Cost(
+                    phase, step, round_number, party, receiver, wall, cpu, size, self._origin
+                )
+                wall = cpu = 0.0
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self._meters: dict[tuple[Phase, Step, int], Meter] = defaultdict(Meter)
+
+    def meter(self, phase: Phase, step: Step, round_number: int = 0) -> Meter:
+        return self._meters[phase, step, round_number]
+
+    def costs(self) -> tuple[Cost, ...]:
+        return tuple(cost for key, meter in self._meters.items() for cost in meter.costs(*key))

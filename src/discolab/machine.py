@@ -1,0 +1,84 @@
+"""The machine at hand: what it is, and whether a job fits its memory."""
+
+import os
+import platform
+import resource
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+import psutil
+
+from discolab import _native
+from discolab.errors import InputError
+from discolab.units import format_bytes
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def describe_machine() -> dict[str, str | int]:
+    return {
+        "processor": _field("/proc/cpuinfo", "model name") or platform.machine(),
+        "architecture": platform.machine(),
+        "cores": usable_cores(),
+        "memory_bytes": psutil.virtual_memory().total,
+        "system": f"{platform.system()} {platform.release()}",
+        "python": platform.python_version(),
+        "aes_backend": _native.aes_backend(),
+    }
+
+
+def peak_rss_bytes() -> int:
+    """The most memory that this process has held since it started."""
+    # On Linux, ru_maxrss would also count what the parent held when it started this process.
+    if peak := _field("/proc/self/status", "VmHWM"):
+        return int(peak.split()[0]) * 1024
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+
+def huge_page_bytes() -> int:
+    return int((_field("/proc/self/smaps_rollup", "AnonHugePages") or "0").split()[0]) * 1024
+
+
+def available_memory() -> int:
+    """Free memory, within the limits of `ulimit -v` and of the control group (Docker, Slurm)."""
+    limits = [psutil.virtual_memory().available]
+    own = psutil.Process().memory_info()
+    address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if address_space != resource.RLIM_INFINITY:
+        limits.append(address_space - own.vms)
+    group = Path("/sys/fs/cgroup", (_field("/proc/self/cgroup", "0:") or "").lstrip("/"))
+    for folder in (group, *group.parents):
+        if (limit := _read(folder / "memory.max").strip()).isdigit():
+            limits.append(int(limit) - own.rss)
+    return max(0, min(limits))
+
+
+def require_memory(needs: Mapping[str, float], advice: str) -> None:
+    """Refuses work that the kernel would otherwise kill halfway."""
+    total, available = sum(needs.values()), available_memory()
+    if total > available:
+        largest = max(needs, key=lambda name: needs[name])
+        raise InputError(
+            f"this needs about {format_bytes(total)} of memory ({format_bytes(needs[largest])} "
+            f"for {largest}), and {format_bytes(available)} is available; {advice}"
+        )
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace")
+    except OSError:
+        return ""
+
+
+def _field(path: str, name: str) -> str | None:
+    for line in _read(Path(path)).splitlines():
+        if line.startswith(name):
+            return line.removeprefix(name).partition(":")[2].strip()
+    return None

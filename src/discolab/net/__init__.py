@@ -1,0 +1,1 @@
+"""Private: messages, and the channels that carry and count them."""

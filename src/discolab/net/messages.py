@@ -1,0 +1,53 @@
+"""Framed messages. The codec is the core's; the checks against what is expected are here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from discolab import _native
+from discolab.errors import ProtocolError
+
+Kind = _native.MessageKind
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """Which database, and which version of it."""
+
+    database: bytes
+    version: int
+
+    def __str__(self) -> str:
+        return f"version {self.version} of database {self.database.hex()[:8]}"
+
+
+@dataclass(frozen=True)
+class Message:
+    kind: Kind
+    stamp: Stamp
+    parts: Sequence[bytes] = ()
+
+    def encode(self, *, stored: bool = False) -> bytes:
+        """With `stored`, a checksum follows the frame."""
+        stamp = self.stamp
+        return _native.encode_message(self.kind, stamp.database, stamp.version, self.parts, stored)
+
+    @staticmethod
+    def decode(data: bytes, *, stored: bool = False) -> "Message":
+        kind, database, version, parts = _native.decode_message(data, stored)
+        return Message(kind, Stamp(database, version), parts)
+
+    def expect(self, kind: Kind, stamp: Stamp, part_count: int | None = None) -> Sequence[bytes]:
+        """The parts, if this is the message expected."""
+        if self.kind is not kind:
+            raise ProtocolError(f"expected a {kind.name} message, and got a {self.kind.name}")
+        if self.stamp != stamp:
+            raise ProtocolError(f"a {kind.name} message is for {self.stamp}; expected {stamp}")
+        if part_count not in (None, len(self.parts)):
+            raise ProtocolError(
+                f"a {kind.name} message has {len(self.parts)} parts; expected {part_count}"
+            )
+        return self.parts
+
+
+def framing_bytes(part_count: int) -> int:
+    return _native.HEADER_BYTES + part_count * _native.PART_HEADER_BYTES

@@ -1,0 +1,1 @@
+"""Private: the oblivious pseudorandom functions. `discolab.parts` exports their interface."""

@@ -1,0 +1,37 @@
+"""From phone numbers to PRF inputs, and from PRF outputs to the filter's items."""
+
+import numpy as np
+
+from discolab import _native
+from discolab.arrays import Items, PhoneNumbers, Table
+from discolab.errors import ProtocolError
+from discolab.oprf.interface import OprfServer
+from discolab.task import Task, control
+
+INPUT_BYTES = 16
+
+
+def encode_numbers(numbers: PhoneNumbers) -> Table:
+    """A number is 8 little-endian bytes, then 8 zero bytes."""
+    words = np.zeros((len(numbers), 2), dtype="<u8")
+    words[:, 0] = numbers
+    return words.view(np.uint8)
+
+
+def padded_inputs(numbers: PhoneNumbers, capacity: int, task: Task) -> Table:
+    """The numbers, then random inputs up to `capacity`."""
+    padding = np.frombuffer(task.random_bytes((capacity - len(numbers)) * INPUT_BYTES), np.uint8)
+    return np.concatenate([encode_numbers(numbers), padding.reshape(-1, INPUT_BYTES)])
+
+
+def items_of(outputs: Table, count: int, task: Task) -> Items:
+    if np.ndim(outputs) != 2 or len(outputs) != count or outputs.shape[1] < 16:
+        raise ProtocolError(
+            f"the OPRF gave outputs of shape {np.shape(outputs)}; expected ({count}, 16 or more)"
+        )
+    return _native.derive_items(outputs, control(task))
+
+
+def items_in_the_clear(server: OprfServer, numbers: PhoneNumbers, task: Task) -> Items:
+    outputs = server.evaluate(encode_numbers(numbers), task)
+    return items_of(outputs, len(numbers), task)

@@ -1,0 +1,144 @@
+"""The parameters of each command, validated once. docs/reference.md lists them."""
+
+import difflib
+import math
+import reprlib
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from discolab.errors import InputError
+from discolab.machine import usable_cores
+from discolab.units import counted, format_count, parse_count
+
+if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
+
+MAX_USERS = 2**40
+MAX_CONTACTS = 2**20
+MAX_PARTITIONS = 2**14
+MAX_PARTITION_ROWS = 2**32
+MAX_THREADS = 1024
+
+# Well below the loads at which insertions start to fail, by slots a bucket.
+_SAFE_LOADS = {1: 0.4, 2: 0.8}
+_USUAL_SAFE_LOAD = 0.9
+
+
+def _count(low: int, high: int, *, power_of_two: bool = False) -> BeforeValidator:
+    def check(value: object) -> int:
+        count = parse_count(value)
+        if not low <= count <= high or (power_of_two and count.bit_count() != 1):
+            kind = "a power of two " if power_of_two else ""
+            raise ValueError(f"it must be {kind}from {format_count(low)} to {format_count(high)}")
+        return count
+
+    return BeforeValidator(check)
+
+
+Users = Annotated[int, _count(0, MAX_USERS)]
+Capacity = Annotated[int, _count(1, MAX_CONTACTS)]
+HintFactor = Annotated[int, _count(1, 256)]
+Threads = Annotated[
+    int, _count(1, MAX_THREADS), Field(default_factory=lambda: min(usable_cores(), MAX_THREADS))
+]
+
+
+class Params(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @classmethod
+    def of(cls, values: Mapping[str, object]) -> Self:
+        """Validates `values`, in which None stands for the default."""
+        given = {k: v for k, v in values.items() if v is not None or k not in cls.model_fields}
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise InputError(_explain(error.errors()[0], cls.model_fields)) from None
+
+
+class Design(Params):
+    """The choice of parts and sizes that the client and both servers share."""
+
+    protocol: str = "disco"
+    oprf: str = "dh"
+    pir: str = "checklist"
+    updates: str = "in-place"
+    partitions: Annotated[int, _count(1, MAX_PARTITIONS, power_of_two=True)] | None = None
+    hint_factor: HintFactor = 28
+    bucket_size: Annotated[int, _count(1, 16)] = 3
+    tag_bits: Annotated[int, _count(4, 64)] = 32
+    load_factor: Annotated[float, Field(ge=0.01, le=1, allow_inf_nan=False)] | None = None
+
+    def buckets_for(self, users: int) -> int:
+        """The least power of two that keeps the filter's load within `load_factor`."""
+        load = self.load_factor or _SAFE_LOADS.get(self.bucket_size, _USUAL_SAFE_LOAD)
+        return 1 << max(0, math.ceil(users / (self.bucket_size * load)) - 1).bit_length()
+
+    def partitions_for(self, buckets: int) -> int:
+        if self.partitions is None:
+            # The paper's choices: partitions of 2^22 rows, but no more than 64 of them.
+            return max(1, min(buckets // 2**22, 64), buckets // MAX_PARTITION_ROWS)
+        fewest = max(1, buckets // MAX_PARTITION_ROWS)
+        if not fewest <= self.partitions <= buckets:
+            raise InputError(
+                f"partitions is {self.partitions}; with a filter of {counted(buckets, 'bucket')} it "
+                f"must be from {fewest} to {format_count(min(buckets, MAX_PARTITIONS))}, or left out"
+            )
+        return self.partitions
+
+
+class RunParams(Design):
+    users: Users = 2**20
+    contacts: Annotated[int, _count(0, MAX_CONTACTS)] = 1024
+    real_users: Users | None = None
+    capacity: Capacity | None = None
+    padding: Literal["least", "paper"] = "least"
+    index: bool = True
+    rounds: Annotated[int, _count(1, 100_000)] = 1
+    seed: Annotated[int, _count(0, 2**128)] | None = None
+    threads: Threads
+
+
+class BuildParams(Design):
+    pad_to: Users | None = None
+    threads: Threads
+
+
+class DiscoverParams(Params):
+    capacity: Capacity = 1024
+    oprf: str | None = None
+    pir: str | None = None
+    threads: Threads
+
+
+class ScheduleParams(Params):
+    contacts: Annotated[int, _count(0, 2**30)]
+    partitions: Annotated[int, _count(1, 2**30)]
+
+
+class BenchParams(Params):
+    rows: Annotated[int, _count(2**10, MAX_PARTITION_ROWS, power_of_two=True)] = 2**24
+    hint_factor: HintFactor = 88
+    threads: Threads
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """The way out after a mistyped name."""
+    names = list(choices)
+    if close := difflib.get_close_matches(word, names, n=1, cutoff=0.7):
+        return f"did you mean {close[0]}?"
+    return f"choose from {', '.join(names)}"
+
+
+def _explain(error: "ErrorDetails", fields: Iterable[str]) -> str:
+    name = str(error["loc"][0])
+    if error["type"] == "extra_forbidden":
+        return f"there is no parameter {reprlib.repr(name)}; {nearest(name, fields)}"
+    if error["type"] == "missing":
+        return f"{name} is missing"
+    value = error["input"]
+    too_long = isinstance(value, int) and value.bit_length() > 1000
+    reason = error["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+    return f"{name} is {'huge' if too_long else reprlib.repr(value)}; {reason}"

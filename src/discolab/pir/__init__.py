@@ -1,0 +1,1 @@
+"""Private: two-server private information retrieval. `discolab.parts` exports its interface."""

@@ -1,0 +1,62 @@
+"""`checklist`: the offline/online PIR of Kogan and Corrigan-Gibbs, which DISCO uses."""
+
+from discolab import _native
+from discolab.arrays import Flags, RowNumbers, Table
+from discolab.pir.interface import PirClient, PirCost, PirScheme, PirShape
+from discolab.task import SEED_BYTES, Task, control
+
+INDEX_BYTES_PER_ROW = 2
+
+
+class Checklist(PirScheme):
+    def __init__(self, shape: PirShape) -> None:
+        super().__init__(shape)
+        self._core = _native.Checklist(shape.rows, shape.row_bytes, shape.hint_factor)
+
+    def make_hints(self, table: Table, task: Task) -> bytes:
+        return self._core.make_hints(table, task.random_bytes(SEED_BYTES), control(task))
+
+    def answer(self, table: Table, request: bytes, task: Task) -> bytes:
+        return self._core.answer(table, request, control(task))
+
+    def client(self, hints: bytes) -> PirClient:
+        return _Client(self._core.client_from_hints(hints))
+
+    def restore(self, saved: bytes) -> PirClient:
+        return _Client(self._core.restore_client(saved))
+
+    def cost(self, lookups: int) -> PirCost:
+        core = self._core
+        # A bit for each candidate set that the server tried, rounded up to a byte.
+        kept_bitmap = (core.hint_count / core.kept_share + 3.5) / 8
+        return PirCost(
+            offline_request=lookups * core.request_bytes,
+            online_request=lookups * core.request_bytes,
+            offline_answer=lookups * core.answer_bytes,
+            online_answer=lookups * core.answer_bytes,
+            hints=SEED_BYTES + core.hint_count * self.shape.row_bytes + kept_bitmap,
+            index=INDEX_BYTES_PER_ROW * self.shape.rows,
+        )
+
+
+class _Client(PirClient):
+    def __init__(self, core: _native.ChecklistClient) -> None:
+        self._core = core
+
+    def request(self, rows: RowNumbers, task: Task) -> tuple[bytes, bytes]:
+        return self._core.request(rows, task.random_bytes(SEED_BYTES), control(task))
+
+    def reconstruct(self, offline: bytes, online: bytes, task: Task) -> tuple[Table, Flags]:
+        return self._core.reconstruct(offline, online)
+
+    def save(self) -> bytes:
+        return self._core.save()
+
+    def prepare(self, task: Task) -> None:
+        self._core.refresh_index(control(task))
+
+    def apply_edits(self, rows: RowNumbers, deltas: Table, task: Task) -> None:
+        self._core.apply_edits(rows, deltas, control(task))
+
+    def memory_bytes(self) -> int:
+        return self._core.memory_bytes()

@@ -1,0 +1,100 @@
+"""Any PIR scheme over a table cut into equal partitions, with each one's load hidden."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from discolab import _native
+from discolab.arrays import Edits, Flags, RowNumbers, Table
+from discolab.errors import InputError, ProtocolError
+from discolab.pir.interface import DUMMY, PirClient, PirScheme
+from discolab.runner import Runner
+from discolab.task import SEED_BYTES, Task
+
+
+class PartitionedServer:
+    def __init__(self, scheme: PirScheme, table: Table, runner: Runner) -> None:
+        self._scheme = scheme
+        self._runner = runner
+        self._partitions = table.reshape(-1, scheme.shape.rows, scheme.shape.row_bytes)
+        self._partitions.flags.writeable = False
+
+    def make_hints(self) -> list[bytes]:
+        return self._runner.map(
+            "Making hints",
+            lambda i, task: self._scheme.make_hints(self._partitions[i], task),
+            len(self._partitions),
+        )
+
+    def answer(self, requests: Sequence[bytes]) -> list[bytes]:
+        return self._runner.map(
+            "Answering",
+            lambda i, task: self._scheme.answer(self._partitions[i], requests[i], task),
+            len(self._partitions),
+        )
+
+
+class PartitionedClient:
+    def __init__(self, scheme: PirScheme, clients: Sequence[PirClient], runner: Runner) -> None:
+        self._shape = scheme.shape
+        self._clients = clients
+        self._runner = runner
+
+    def prepare(self) -> None:
+        self._runner.map(
+            "Indexing hints", lambda i, task: self._clients[i].prepare(task), len(self._clients)
+        )
+
+    def plan(self, rows: RowNumbers, per_partition: int) -> RowNumbers:
+        """Shape (rounds, partitions, per_partition): a place in `rows`, or DUMMY, for each slot."""
+        seed = self._runner.random_bytes(SEED_BYTES)
+        return _native.plan_batch(rows // self._shape.rows, len(self._clients), per_partition, seed)
+
+    def request(self, rows: RowNumbers, slots: RowNumbers) -> tuple[list[bytes], list[bytes]]:
+        """The offline and the online server's parts, for one round of a plan."""
+        wanted = np.full_like(slots, DUMMY)
+        real = slots != DUMMY
+        wanted[real] = rows[slots[real]] % self._shape.rows
+        pairs = self._runner.map(
+            "Making requests",
+            lambda i, task: self._clients[i].request(wanted[i], task),
+            len(self._clients),
+        )
+        return [offline for offline, _ in pairs], [online for _, online in pairs]
+
+    def reconstruct(self, offline: Sequence[bytes], online: Sequence[bytes]) -> tuple[Table, Flags]:
+        """The row of each slot, and whether it is known, partition after partition."""
+
+        def reconstruct_one(i: int, task: Task) -> tuple[Table, Flags]:
+            records, known = self._clients[i].reconstruct(offline[i], online[i], task)
+            if np.shape(records) != (len(known), self._shape.row_bytes):
+                raise ProtocolError(
+                    f"the PIR scheme gave rows of shape {np.shape(records)}; "
+                    f"expected ({len(known)}, {self._shape.row_bytes})"
+                )
+            return records, known
+
+        pairs = self._runner.map("Reading answers", reconstruct_one, len(self._clients))
+        return np.concatenate([p[0] for p in pairs]), np.concatenate([p[1] for p in pairs])
+
+    def check_edits(self, edits: Edits) -> None:
+        width, row_count = self._shape.row_bytes, self._shape.rows * len(self._clients)
+        if edits.deltas.shape[1] != width:
+            raise InputError(f"an edit has {edits.deltas.shape[1]} bytes, and a row has {width}")
+        if np.any((edits.rows < 0) | (edits.rows >= row_count)):
+            raise InputError(f"an edit lies outside the table's {row_count} rows")
+
+    def apply_edits(self, edits: Edits) -> None:
+        partition_of, rows = np.divmod(edits.rows, self._shape.rows)
+
+        def edit_one(i: int, task: Task) -> None:
+            own = partition_of == i
+            self._clients[i].apply_edits(rows[own], edits.deltas[own], task)
+
+        self._runner.map("Editing hints", edit_one, len(self._clients))
+
+    def save(self) -> list[bytes]:
+        return [client.save() for client in self._clients]
+
+    def memory_bytes(self) -> int:
+        return sum(client.memory_bytes() for client in self._clients)

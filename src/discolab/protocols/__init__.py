@@ -1,0 +1,1 @@
+"""Private: the protocols' parties and phases. They hold no sockets and open no files."""

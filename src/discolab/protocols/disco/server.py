@@ -1,0 +1,53 @@
+"""The two servers. Each turns a message into a message, and remembers no client."""
+
+from discolab.arrays import Edits, Table
+from discolab.errors import ProtocolError
+from discolab.net.messages import Kind, Message, Stamp
+from discolab.pir.partitioned import PartitionedServer
+from discolab.protocols.disco.setting import Setting
+from discolab.runner import Runner
+
+
+class OnlineServer:
+    """Holds only the filter, and answers PIR requests."""
+
+    def __init__(self, setting: Setting, stamp: Stamp, table: Table, runner: Runner) -> None:
+        self.stamp = stamp
+        self._setting = setting
+        self._runner = runner
+        self._pir = PartitionedServer(setting.pir, table, runner)
+
+    def handle(self, request: bytes) -> bytes:
+        return self._reply(Message.decode(request)).encode()
+
+    def _reply(self, request: Message) -> Message:
+        parts = request.expect(Kind.PIR_REQUEST, self.stamp, self._setting.partitions)
+        return Message(Kind.PIR_ANSWER, self.stamp, self._pir.answer(parts))
+
+
+class OfflineServer(OnlineServer):
+    """Also holds the OPRF key, and makes the hints."""
+
+    def __init__(
+        self, setting: Setting, stamp: Stamp, table: Table, runner: Runner, oprf_secret: bytes
+    ) -> None:
+        super().__init__(setting, stamp, table, runner)
+        self._oprf = setting.oprf.server(oprf_secret)
+
+    def announce(self, edits: Edits) -> bytes:
+        """Moves on to the version that `edits` made, and returns the update for all clients."""
+        self.stamp = Stamp(self.stamp.database, self.stamp.version + 1)
+        return Message(Kind.UPDATE, self.stamp, self._setting.updates.announce(edits)).encode()
+
+    def _reply(self, request: Message) -> Message:
+        match request.kind:
+            case Kind.HINT_REQUEST:
+                request.expect(Kind.HINT_REQUEST, self.stamp, 0)
+                return Message(Kind.HINTS, self.stamp, self._pir.make_hints())
+            case Kind.OPRF_REQUEST:
+                (blinded,) = request.expect(Kind.OPRF_REQUEST, self.stamp, 1)
+                with self._runner.stage("Evaluating the OPRF") as task:
+                    return Message(Kind.OPRF_ANSWER, self.stamp, [self._oprf.answer(blinded, task)])
+            case Kind.PIR_REQUEST:
+                return super()._reply(request)
+        raise ProtocolError(f"a {request.kind.name} message is no request")

@@ -1,0 +1,47 @@
+"""What the client and both servers agree on before the first message."""
+
+from dataclasses import dataclass
+
+from discolab.cuckoo.filter import FilterShape
+from discolab.net.messages import framing_bytes
+from discolab.oprf.interface import Oprf
+from discolab.pir.interface import PirScheme
+from discolab.updates.interface import UpdateStrategy
+
+
+@dataclass(frozen=True)
+class Padding:
+    """What hides an address book: the contacts in each batch, and the requests they become."""
+
+    capacity: int
+    queries_per_partition: int
+
+    def batches_for(self, contacts: int) -> int:
+        return max(1, -(-contacts // self.capacity))
+
+
+@dataclass(frozen=True)
+class Setting:
+    filter: FilterShape
+    oprf: Oprf
+    pir: PirScheme
+    updates: UpdateStrategy
+
+    @property
+    def partitions(self) -> int:
+        return self.filter.buckets // self.pir.shape.rows
+
+    @property
+    def shortcuts(self) -> tuple[str, ...]:
+        return (self.oprf.shortcut,) if self.oprf.shortcut else ()
+
+    def setup_bytes(self) -> float:
+        """A new client's request for hints, and the hints."""
+        hints = self.partitions * self.pir.cost(0).hints
+        return framing_bytes(0) + framing_bytes(self.partitions) + hints
+
+    def pir_bytes(self, padding: Padding) -> float:
+        """One round of requests and answers, with both servers."""
+        cost = self.pir.cost(padding.queries_per_partition)
+        each = cost.offline_request + cost.offline_answer + cost.online_request + cost.online_answer
+        return 4 * framing_bytes(self.partitions) + self.partitions * each

@@ -1,0 +1,1 @@
+"""Private: results as text, HTML and plots."""

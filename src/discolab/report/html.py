@@ -1,0 +1,36 @@
+"""Results for a notebook."""
+
+from html import escape
+
+from discolab.report.text import printable
+from discolab.report.views import Grid, view
+from discolab.results import Result
+
+
+def to_html(result: Result) -> str:
+    return "\n".join(
+        f"<p>{_text(block)}</p>" if isinstance(block, str) else _table(block)
+        for block in view(result)
+        if isinstance(block, str) or block.rows
+    )
+
+
+def _text(text: str) -> str:
+    # A notebook reads a bare dollar sign as the start of a formula.
+    return escape(printable(text)).replace("$", "<span>$</span>")
+
+
+def _table(grid: Grid) -> str:
+    right = {grid.columns.index(name) for name in grid.numeric}
+
+    def line(tag: str, cells: list[str]) -> str:
+        return "<tr>{}</tr>".format(
+            "".join(
+                f'<{tag} style="text-align:{"right" if i in right else "left"}">{_text(cell)}</{tag}>'
+                for i, cell in enumerate(cells)
+            )
+        )
+
+    head = line("th", list(grid.columns)) if grid.columns else ""
+    body = "".join(line("td", list(row)) for row in grid.rows)
+    return f"<p><b>{_text(grid.title)}</b></p><table><thead>{head}</thead><tbody>{body}</tbody></table>"

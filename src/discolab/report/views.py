@@ -1,0 +1,188 @@
+"""What to show of each result, as paragraphs and tables that any medium can draw."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import singledispatch
+
+from discolab.contacts import Skipped
+from discolab.ledger import Cost
+from discolab.report.totals import step_title, totals
+from discolab.results import (
+    Benchmark,
+    BuildResult,
+    DemoResult,
+    Discovery,
+    Match,
+    Result,
+    RunResult,
+    Schedule,
+    Timing,
+)
+from discolab.scheduling import BUCKETS_PER_CONTACT
+from discolab.units import counted, format_bytes, format_count, format_seconds
+
+_MAX_SKIPPED_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numeric: Sequence[str] = ()
+    """The columns that align to the right."""
+
+
+Block = str | Grid
+
+
+@singledispatch
+def view(result: Result) -> Iterator[Block]:
+    raise NotImplementedError(type(result))
+
+
+@view.register
+def _run(result: RunResult) -> Iterator[Block]:
+    params = result.params
+    yield (
+        f"{counted(params['users'], 'user')}, {counted(params['contacts'], 'contact')}: "
+        f"{params['protocol']} with OPRF {params['oprf']} and PIR {params['pir']}, "
+        f"{counted(params['partitions'], 'partition')} of "
+        f"{counted(params['buckets'] // params['partitions'], 'row')}, "
+        f"{counted(params['queries_per_partition'], 'request')} each, "
+        f"hint factor {params['hint_factor']}, {counted(params['threads'], 'thread')}."
+    )
+    if result.correct:
+        rounds = f" in each of {params['rounds']:,} rounds" if params["rounds"] > 1 else ""
+        matches = counted(result.match_count, "match", "matches")
+        yield f"Correct: {matches}{rounds}, exactly the plain intersection."
+    else:
+        yield (
+            f"Not the plain intersection: {result.false_positives:,} false positives (fewer with "
+            f"more tag_bits), {result.undetermined:,} undetermined (fewer with a higher "
+            f"hint_factor), {result.false_negatives:,} missed."
+        )
+    yield _costs(result.costs)
+    yield (
+        f"Client state: {format_bytes(result.client_state_bytes)}. "
+        f"Peak memory: {format_bytes(result.peak_rss_bytes)}."
+    )
+    yield _shortcuts(result.shortcuts)
+
+
+@view.register
+def _build(result: BuildResult) -> Iterator[Block]:
+    yield (
+        f"Built {result.path}: {counted(result.users, 'user')} in a filter of "
+        f"{format_bytes(result.table_bytes)}, {counted(result.params['partitions'], 'partition')}."
+    )
+    yield _skipped(result.skipped[:_MAX_SKIPPED_SHOWN])
+    if result.skipped_count > _MAX_SKIPPED_SHOWN:
+        yield f"{result.skipped_file} lists all {result.skipped_count:,} skipped entries."
+    yield _costs(result.costs)
+    yield _shortcuts(result.shortcuts)
+
+
+@view.register
+def _discovery(result: Discovery) -> Iterator[Block]:
+    yield f"Registered: {len(result.matches):,} of {counted(result.contact_count, 'number')}."
+    yield from _findings(result)
+    yield _costs(result.costs)
+    yield _shortcuts(result.shortcuts)
+
+
+@view.register
+def _demo(result: DemoResult) -> Iterator[Block]:
+    verdict = "exactly" if result.correct else "but that is NOT"
+    yield (
+        f"A phone looked up {counted(result.contact_count, 'number')} among "
+        f"{counted(result.users, 'user')} and found {len(result.matches)}, "
+        f"{verdict} the plain intersection."
+    )
+    yield from _findings(result)
+    yield Grid(
+        "All that the servers saw",
+        ["server", "received", "size", "first bytes"],
+        [[s.server, s.content, format_bytes(s.size_bytes), s.sample] for s in result.servers_saw],
+        ["size"],
+    )
+    yield "Any address book that fits one batch, an empty one too, looks just like this."
+    yield _costs(result.costs)
+    yield _shortcuts(result.shortcuts)
+
+
+@view.register
+def _schedule(result: Schedule) -> Iterator[Block]:
+    lookups = BUCKETS_PER_CONTACT * result.contacts
+
+    def row(rule: str, each: int) -> list[str]:
+        total = each * result.partitions
+        return [rule, f"{each:,}", f"{total:,}", f"{1 - lookups / total:.1%}" if total else ""]
+
+    yield (
+        f"{counted(result.contacts, 'contact')} look up {counted(lookups, 'bucket')} in "
+        f"{counted(result.partitions, 'partition')}."
+    )
+    columns = ["rule", "a partition", "in all", "dummies"]
+    rows = [
+        row("the least that meets 2^-40", result.queries_per_partition),
+        row("DISCO's Eq. 1 as printed", result.paper),
+        row("the worst case", lookups),
+    ]
+    yield Grid("Requests to each server", columns, rows, columns[1:])
+
+
+@view.register
+def _benchmark(result: Benchmark) -> Iterator[Block]:
+    machine = result.machine
+    yield (
+        f"{format_count(result.params['rows'])} rows, hint factor {result.params['hint_factor']}, "
+        f"on {machine['processor']}; AES back end {machine['aes_backend']}, "
+        f"{format_bytes(machine['huge_page_bytes'])} on huge pages."
+    )
+    yield _timings("Kernels", result.kernels)
+    yield _timings("Floors of this machine", result.floors)
+
+
+def _findings(result: Discovery) -> Iterator[Block]:
+    yield _contacts("Matches", result.matches)
+    yield _contacts("Undetermined: no hint held their buckets", result.undetermined)
+    yield _skipped(result.skipped)
+
+
+def _contacts(title: str, matches: Sequence[Match]) -> Grid:
+    return Grid(title, ["number", "names"], [[m.number, "; ".join(m.names)] for m in matches])
+
+
+def _skipped(entries: Sequence[Skipped]) -> Grid:
+    rows = [[str(entry.line), entry.text, entry.reason] for entry in entries]
+    return Grid("Skipped", ["line", "text", "reason"], rows, ["line"])
+
+
+def _costs(costs: Sequence[Cost]) -> Grid:
+    rows = []
+    for cost in totals(costs):
+        time = format_seconds(cost.seconds) if cost.seconds else ""
+        sent = format_bytes(cost.bytes_sent) if cost.to else ""
+        rows.append([step_title(cost), cost.party, time, sent, cost.to or "", cost.origin])
+    rounds = len({cost.round for cost in costs})
+    title = "Costs" if rounds <= 1 else f"Costs, summed over {rounds:,} rounds"
+    return Grid(title, ["step", "party", "time", "sent", "to", "origin"], rows, ["time", "sent"])
+
+
+def _shortcuts(shortcuts: Sequence[str]) -> Grid:
+    return Grid("Shortcuts", [], [["-", shortcut] for shortcut in shortcuts])
+
+
+def _timings(title: str, timings: Sequence[Timing]) -> Grid:
+    rows = [
+        [
+            t.name,
+            str(t.threads),
+            format_seconds(t.seconds),
+            format_seconds(t.seconds / t.count),
+            t.unit,
+        ]
+        for t in timings
+    ]
+    return Grid(title, ["", "threads", "time", "each", "per"], rows, ["threads", "time", "each"])

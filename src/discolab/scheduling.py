@@ -1,0 +1,57 @@
+"""How many requests each partition gets: balls into bins (DISCO, Sect. 4.1).
+
+Each contact looks up two buckets, so n contacts throw 2n balls into the partitions.
+"""
+
+import math
+from bisect import bisect_left
+
+from scipy.special import betainc
+
+OVERFLOW_PROBABILITY = 2.0**-40
+BUCKETS_PER_CONTACT = 2
+
+# A probability of exactly 2^-40 meets the bound, whichever way its last digit was rounded.
+_ROUNDING = 1 + 1e-12
+
+
+def queries_per_partition(contacts: int, partitions: int) -> int:
+    """The least load that any partition exceeds with probability at most 2^-40.
+
+    >>> queries_per_partition(1024, 64)
+    83
+    """
+    return bisect_left(
+        range(BUCKETS_PER_CONTACT * contacts),
+        True,
+        key=lambda load: (
+            overflow_bound(contacts, partitions, load) <= OVERFLOW_PROBABILITY * _ROUNDING
+        ),
+    )
+
+
+def paper_queries_per_partition(contacts: int, partitions: int) -> int:
+    """Eq. 1 as printed. It sums to k - 1, and so bounds "k or more" where "more than k" is meant.
+
+    >>> paper_queries_per_partition(1024, 64)
+    84
+    """
+
+    def is_enough(load: int) -> bool:
+        tail = _tail(contacts, partitions, load)
+        return tail < 1 and -math.expm1(partitions * math.log1p(-tail)) < OVERFLOW_PROBABILITY
+
+    return bisect_left(range(BUCKETS_PER_CONTACT * contacts), True, key=is_enough)
+
+
+def overflow_bound(contacts: int, partitions: int, load: int) -> float:
+    """The union bound on some partition getting more than `load` lookups."""
+    return min(1.0, partitions * _tail(contacts, partitions, load + 1))
+
+
+def _tail(contacts: int, partitions: int, least: int) -> float:
+    """Pr[one partition gets `least` or more], taken directly: 1 - CDF has no digits left here."""
+    balls = BUCKETS_PER_CONTACT * contacts
+    if least > balls:
+        return 0.0
+    return 1.0 if least == 0 else float(betainc(least, balls - least + 1, 1 / partitions))

@@ -1,0 +1,1 @@
+"""Private: the servers' side of a deployment."""

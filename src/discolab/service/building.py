@@ -1,0 +1,129 @@
+"""From a list of users to a database on disk, in memory that only the filter makes large."""
+
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from discolab.arrays import Items, PhoneNumbers
+from discolab.errors import InputError
+from discolab.ledger import Ledger
+from discolab.machine import require_memory
+from discolab.oprf.inputs import items_in_the_clear
+from discolab.oprf.interface import SECRET_BYTES, OprfServer
+from discolab.params import Design
+from discolab.protocols.disco.setting import Setting
+from discolab.registry import Assembly, lasting_name
+from discolab.runner import Runner, subtask
+from discolab.service.filling import STEP_ITEMS, Population, fill_filter
+from discolab.store.database import Contents, NewDatabase
+from discolab.store.sorter import ExternalSorter
+from discolab.task import SEED_BYTES
+from discolab.units import counted, format_bytes, format_count
+
+# Multiplying by an odd number can be undone, and spreads phone numbers over the sorter's files.
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+_UNSPREAD = np.uint64(pow(int(_SPREAD), -1, 2**64))
+
+_WORKING_BYTES = 2**28
+_DISK_BYTES_PER_USER = 32  # The roster, and its copy while it is sorted.
+
+
+@dataclass(frozen=True)
+class Built:
+    setting: Setting
+    design: Design
+    users: int
+    filler_users: int
+
+
+def build_database(
+    target: NewDatabase,
+    assembly: Assembly,
+    batches: Iterable[PhoneNumbers],
+    pad_to: int | None,
+    runner: Runner,
+    ledger: Ledger,
+) -> Built:
+    def admit(setting: Setting, users: int = 0) -> None:
+        _require_room(setting, users, target.scratch)
+
+    if pad_to is not None:
+        admit(assembly.setting(assembly.design.buckets_for(pad_to)))
+    spread = _distinct_spread_numbers(batches, target.scratch / "numbers", runner)
+    users = len(spread)
+    if pad_to is not None and pad_to < users:
+        raise InputError(
+            f"pad_to is {format_count(pad_to)}, and the list has {counted(users, 'user')}; "
+            "raise it or leave it out"
+        )
+    filler = 0 if pad_to is None else pad_to - users
+    admit(assembly.setting(assembly.design.buckets_for(users + filler)), users)
+
+    secret = runner.random_bytes(SECRET_BYTES)
+    with ledger.meter("server_setup", "prf").timing("offline"):
+        roster = _roster(assembly.oprf.server(secret), spread, target.scratch / "roster", runner)
+    population = Population(
+        len(roster), filler, runner.random_bytes(SEED_BYTES), lambda a, b, _: roster[a:b]
+    )
+    with runner.stage("Filling the filter") as task:
+        meter = ledger.meter("server_setup", "filter")
+        setting, cuckoo = fill_filter(assembly, population, admit, task, meter)
+
+    design = _as_stored(assembly.design, setting)
+    contents = Contents(
+        design=design,
+        database=runner.random_bytes(SEED_BYTES),
+        table=cuckoo.table,
+        roster=roster,
+        oprf_secret=secret,
+        filler_seed=population.filler_seed,
+        filler_users=filler,
+    )
+    with runner.stage("Writing the database") as task:
+        target.commit(contents, task)
+    return Built(setting, design, users, filler)
+
+
+def _distinct_spread_numbers(
+    batches: Iterable[PhoneNumbers], folder: Path, runner: Runner
+) -> PhoneNumbers:
+    sorter = ExternalSorter(folder, 1)
+    for numbers in batches:
+        sorter.add((numbers * _SPREAD)[:, np.newaxis])
+    with runner.stage("Dropping repeats") as task:
+        return sorter.finish(task)[:, 0]
+
+
+def _roster(oprf: OprfServer, spread: PhoneNumbers, folder: Path, runner: Runner) -> Items:
+    sorter = ExternalSorter(folder, 2)
+    with runner.stage("Evaluating the PRF") as task:
+        for start in range(0, len(spread), STEP_ITEMS):
+            numbers = spread[start : start + STEP_ITEMS] * _UNSPREAD
+            piece = subtask(task, start / len(spread), (start + len(numbers)) / len(spread))
+            sorter.add(items_in_the_clear(oprf, numbers, piece))
+            piece.report(1.0)
+    with runner.stage("Sorting the roster") as task:
+        return sorter.finish(task)
+
+
+def _require_room(setting: Setting, users: int, folder: Path) -> None:
+    table_bytes = setting.filter.buckets * setting.filter.row_bytes
+    require_memory(
+        {"the filter": table_bytes, "sorting": _WORKING_BYTES},
+        "use fewer users, or a larger machine",
+    )
+    needed, free = table_bytes + users * _DISK_BYTES_PER_USER, shutil.disk_usage(folder).free
+    if needed > free:
+        raise InputError(
+            f"this needs {format_bytes(needed)} of disk in {folder.parent}, and "
+            f"{format_bytes(free)} is free; make room, or choose another folder"
+        )
+
+
+def _as_stored(design: Design, setting: Setting) -> Design:
+    values = design.model_dump(include=set(Design.model_fields))
+    names = {part: lasting_name(values[part]) for part in ("oprf", "pir", "updates")}
+    return Design.of({**values, **names, "partitions": setting.partitions})

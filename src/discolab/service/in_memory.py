@@ -1,0 +1,75 @@
+"""A database that lasts for one experiment, and its two servers."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from discolab.arrays import Items
+from discolab.ledger import Ledger, Meter
+from discolab.net.channel import LocalChannel
+from discolab.net.messages import Stamp
+from discolab.oprf.inputs import items_in_the_clear
+from discolab.oprf.interface import SECRET_BYTES, OprfServer
+from discolab.protocols.disco.setting import Setting
+from discolab.registry import Assembly
+from discolab.runner import Runner
+from discolab.service.filling import Population, fill_filter
+from discolab.service.local import local_channel
+from discolab.task import SEED_BYTES, Task
+
+# The PRF runs on this many at once, so that it keeps all threads busy however thinly the real
+# users are spread among the filler.
+_PRF_BATCH = 2**14
+_LEAST_SAMPLE = 2**11  # A modelled time rests on no fewer evaluations.
+
+
+def serve_in_memory(
+    assembly: Assembly,
+    users: Sequence[int],
+    filler_users: int,
+    admit: Callable[[Setting], None],
+    runner: Runner,
+    ledger: Ledger,
+) -> tuple[Setting, LocalChannel, Stamp]:
+    """`users` are distinct. With filler, the PRF's time is scaled to what all would take."""
+    secret = runner.random_bytes(SECRET_BYTES)
+    prf = _BatchedPrf(assembly.oprf.server(secret), users, ledger.meter("server_setup", "prf"))
+    population = Population(len(users), filler_users, runner.random_bytes(SEED_BYTES), prf.items)
+    with runner.stage("Building the database") as task:
+        meter = ledger.meter("server_setup", "filter")
+        setting, cuckoo = fill_filter(assembly, population, admit, task, meter)
+        if filler_users:
+            prf.extrapolate(len(users) + filler_users, task)
+    stamp = Stamp(runner.random_bytes(SEED_BYTES), 1)
+    return setting, local_channel(setting, stamp, cuckoo.table, secret, runner), stamp
+
+
+class _BatchedPrf:
+    def __init__(self, server: OprfServer, users: Sequence[int], meter: Meter) -> None:
+        self._server = server
+        self._users = users
+        self._meter = meter
+        self._evaluated = 0
+        self._first = 0
+        self._ready: Items = np.empty((0, 2), np.uint64)
+
+    def items(self, start: int, stop: int, task: Task) -> Items:
+        if start < self._first or stop > self._first + len(self._ready):
+            self._first = start
+            self._ready = self._evaluate(self._users[start : max(stop, start + _PRF_BATCH)], task)
+        return self._ready[start - self._first : stop - self._first]
+
+    def extrapolate(self, all_users: int, task: Task) -> None:
+        sample = min(all_users, _LEAST_SAMPLE)
+        if self._evaluated < sample:
+            self._evaluate(range(sample - self._evaluated), task)
+        self._meter.extrapolate(all_users / self._evaluated)
+
+    def _evaluate(self, users: Sequence[int], task: Task) -> Items:
+        if isinstance(users, range):
+            numbers = np.arange(users.start, users.stop, users.step, dtype=np.uint64)
+        else:
+            numbers = np.array(users, dtype=np.uint64)
+        self._evaluated += len(numbers)
+        with self._meter.timing("offline"):
+            return items_in_the_clear(self._server, numbers, task)

@@ -1,0 +1,1 @@
+"""Private: databases and client state on disk. docs/formats.md describes the files."""

@@ -1,0 +1,190 @@
+"""A built database: a manifest that lists tables, and a private folder for the offline server."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from discolab.arrays import Items, Table
+from discolab.errors import InputError
+from discolab.net.messages import Stamp
+from discolab.params import Design
+from discolab.store.documents import Document, damaged
+from discolab.store.files import (
+    OWNER_ONLY_FILE,
+    OWNER_ONLY_FOLDER,
+    explaining,
+    locked,
+    sync_folder,
+)
+from discolab.store.tables import TableEntry, open_table, write_table
+from discolab.task import Task
+
+MANIFEST = "manifest.json"
+PRIVATE = "private"
+SECRETS = "secrets.json"
+FILTER = "filter"
+FIRST_VERSION = 1
+
+_FILTER_FILE = f"{FILTER}-{FIRST_VERSION}.table"
+_ROSTER_FILE = f"roster-{FIRST_VERSION}.table"
+_SCRATCH = ".building"
+
+_Hex16 = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+_Hex32 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class Manifest(Document):
+    """Public. It does not tell how many of the entries are real users."""
+
+    KIND = "discolab database manifest"
+
+    database: _Hex16
+    version: Annotated[int, Field(ge=1, lt=2**63)]
+    design: Design
+    tables: dict[str, TableEntry]
+
+
+class Secrets(Document):
+    KIND = "discolab database's secrets file"
+
+    database: _Hex16
+    oprf_secret: _Hex32 = Field(repr=False)
+    filler_seed: _Hex16 = Field(repr=False)
+    filler_users: int
+    roster: TableEntry
+
+
+@dataclass(frozen=True)
+class Database:
+    folder: Path
+    manifest: Manifest
+
+    @staticmethod
+    def open(folder: Path) -> "Database":
+        with explaining("read", folder):
+            if not (folder / MANIFEST).is_file():
+                fault = f"has no {MANIFEST}" if folder.is_dir() else "is not a folder"
+                raise InputError(f"{folder} {fault}; make a database with discolab build")
+        manifest = Manifest.read(folder / MANIFEST)
+        if FILTER not in manifest.tables:
+            raise damaged(folder / MANIFEST, "it lists no filter")
+        return Database(folder, manifest)
+
+    @property
+    def stamp(self) -> Stamp:
+        return Stamp(bytes.fromhex(self.manifest.database), self.manifest.version)
+
+    @property
+    def buckets(self) -> int:
+        return self.manifest.tables[FILTER].rows
+
+    def filter_table(self, task: Task) -> Table:
+        return open_table(self.folder, self.manifest.tables[FILTER], self.stamp.database, task)
+
+    def secrets(self) -> Secrets:
+        path = self.folder / PRIVATE / SECRETS
+        with explaining("read", path):
+            if not path.exists():
+                raise InputError(
+                    f"{path} is missing, so this copy can only be the online server's; "
+                    "use the folder that discolab build made"
+                )
+        secrets = Secrets.read(path)
+        if secrets.database != self.manifest.database:
+            raise InputError(f"{path} belongs to another database; copy the folder as a whole")
+        return secrets
+
+    def roster(self, task: Task) -> Items:
+        """The real users' items, sorted by their second word and then their first."""
+        entry = self.secrets().roster
+        return open_table(self.folder / PRIVATE, entry, self.stamp.database, task).view("<u8")
+
+
+@dataclass(frozen=True)
+class Contents:
+    design: Design
+    database: bytes
+    table: Table
+    roster: Items
+    oprf_secret: bytes
+    filler_seed: bytes
+    filler_users: int
+
+
+class NewDatabase:
+    """A folder being built in. It is a database from the moment that its manifest appears."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.scratch = folder / _SCRATCH
+
+    def commit(self, contents: Contents, task: Task) -> None:
+        private = self._folder / PRIVATE
+        private.mkdir(mode=OWNER_ONLY_FOLDER)
+        roster = np.asarray(contents.roster).view(np.uint8)
+        Secrets(
+            database=contents.database.hex(),
+            oprf_secret=contents.oprf_secret.hex(),
+            filler_seed=contents.filler_seed.hex(),
+            filler_users=contents.filler_users,
+            roster=write_table(
+                private / _ROSTER_FILE, contents.database, roster, task, OWNER_ONLY_FILE
+            ),
+        ).write(private / SECRETS, OWNER_ONLY_FILE)
+        entry = write_table(self._folder / _FILTER_FILE, contents.database, contents.table, task)
+        Manifest(
+            database=contents.database.hex(),
+            version=FIRST_VERSION,
+            design=contents.design,
+            tables={FILTER: entry},
+        ).write(self._folder / MANIFEST)
+
+
+@contextmanager
+def new_database(folder: Path) -> Iterator[NewDatabase]:
+    """Claims a new or empty folder, and takes back out of it whatever was not committed."""
+    with explaining("build in", folder):
+        is_new = not folder.exists()
+        folder.mkdir(parents=True, exist_ok=True)
+        _require_vacant(folder)
+        with locked(folder, "build"):
+            _require_vacant(folder)
+            _clear_unfinished(folder)
+            (folder / _SCRATCH).mkdir(mode=OWNER_ONLY_FOLDER)
+            sync_folder(folder)
+            try:
+                yield NewDatabase(folder)
+            finally:
+                _clear_unfinished(folder)
+                if is_new and not (folder / MANIFEST).exists():
+                    with suppress(OSError):
+                        (folder / ".lock").unlink(missing_ok=True)
+                        folder.rmdir()
+
+
+def _require_vacant(folder: Path) -> None:
+    present = {entry.name for entry in folder.iterdir()} - {".lock"}
+    if _SCRATCH in present:  # A build was killed here, and these are its remains.
+        present -= {_SCRATCH, *_unfinished_names()}
+    if present:
+        what = "a database" if MANIFEST in present else "other files"
+        raise InputError(f"{folder} already holds {what}; remove it, or choose another folder")
+
+
+def _unfinished_names() -> list[str]:
+    return [PRIVATE, _FILTER_FILE, f"{_FILTER_FILE}.partial", f"{MANIFEST}.partial"]
+
+
+def _clear_unfinished(folder: Path) -> None:
+    names = [] if (folder / MANIFEST).exists() else _unfinished_names()
+    for path in (folder / name for name in [*names, _SCRATCH]):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)

@@ -1,0 +1,59 @@
+"""JSON files that say what they are, and carry a checksum."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from discolab.errors import InputError
+from discolab.store.files import SHARED_FILE, read_small_file, replacing
+
+MAX_DOCUMENT_BYTES = 2**24
+
+
+class Document(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    KIND: ClassVar[str]
+    FORMAT: ClassVar[int] = 1
+
+    def write(self, path: Path, mode: int = SHARED_FILE) -> None:
+        content = {"kind": self.KIND, "format": self.FORMAT, **self.model_dump(mode="json")}
+        with replacing(path, mode) as file:
+            file.write(json.dumps({**content, "sha256": _checksum(content)}, indent=2).encode())
+            file.write(b"\n")
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        data = read_small_file(path, MAX_DOCUMENT_BYTES)
+        try:
+            content = json.loads(data)
+        except (ValueError, RecursionError):
+            raise damaged(path, "it is not JSON") from None
+        if not isinstance(content, dict) or content.get("kind") != cls.KIND:
+            raise InputError(f"{path} is not a {cls.KIND}; it may belong to another program")
+        if content.get("format") != cls.FORMAT:
+            raise unknown_format(path, content.get("format"), cls.FORMAT)
+        if content.pop("sha256", None) != _checksum(content):
+            raise damaged(path, "its checksum does not match")
+        del content["kind"], content["format"]
+        try:
+            return cls.model_validate(content)
+        except ValidationError as error:
+            raise damaged(path, f"its field {error.errors()[0]['loc'][0]} is wrong") from None
+
+
+def damaged(path: Path, fault: str) -> InputError:
+    return InputError(f"{path} is damaged: {fault}; restore it from a copy, or build again")
+
+
+def unknown_format(path: Path, found: object, known: int) -> InputError:
+    return InputError(
+        f"{path} has format {found!r:.20}, and this discolab reads format {known}; upgrade discolab"
+    )
+
+
+def _checksum(content: dict[str, object]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,87 @@
+"""Reading and writing files so that a failure is explained and loses nothing."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from filelock import FileLock, Timeout
+
+from discolab.errors import InputError
+from discolab.units import format_bytes
+
+OWNER_ONLY_FOLDER = 0o700
+OWNER_ONLY_FILE = 0o600
+SHARED_FILE = 0o666  # Less the umask.
+
+
+def as_path(value: object, name: str) -> Path:
+    if not isinstance(value, str | os.PathLike) or not (text := os.fspath(value)):
+        raise InputError(f"{name} must be a path, and is {value!r:.80}")
+    if not isinstance(text, str) or "\0" in text:
+        raise InputError(f"{name} is {text!r:.80}, which cannot be a path")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 - Path.expanduser can raise.
+
+
+@contextmanager
+def explaining(action: str, path: Path) -> Iterator[None]:
+    """Turns the system's errors into ours."""
+    try:
+        yield
+    except OSError as error:
+        reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror or error
+        raise InputError(f"cannot {action} {path}: {reason}") from None
+
+
+def read_small_file(path: Path, limit: int) -> bytes:
+    with explaining("read", path), path.open("rb") as file:
+        data = file.read(limit + 1)
+    if len(data) > limit:
+        raise InputError(f"{path} is larger than the limit of {format_bytes(limit)}")
+    return data
+
+
+@contextmanager
+def replacing(path: Path, mode: int = SHARED_FILE) -> Iterator[BinaryIO]:
+    """Writes a file that takes the place of `path` whole, or not at all, even if the power fails.
+
+    The caller holds the folder's lock.
+    """
+    partial = path.with_name(path.name + ".partial")
+    with explaining("write", path):
+        partial.unlink(missing_ok=True)
+        try:
+            with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+        sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def locked(folder: Path, rival: str) -> Iterator[None]:
+    """Holds a folder against other processes and threads. A killed holder lets go at once."""
+    lock = FileLock(folder / ".lock", timeout=0)
+    with explaining("lock", folder):
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"{folder} is in use by another {rival}; wait for it, or use another folder"
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()

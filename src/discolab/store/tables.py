@@ -1,0 +1,81 @@
+"""Tables on disk: a short header, then the rows, mapped into memory rather than read."""
+
+import mmap
+import os
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import xxhash
+from pydantic import BaseModel, ConfigDict, Field
+
+from discolab.arrays import Table
+from discolab.errors import InputError
+from discolab.store.documents import damaged, unknown_format
+from discolab.store.files import SHARED_FILE, explaining, replacing
+from discolab.task import Task
+
+_MAGIC = b"discolab table\n\0"
+_FORMAT = 1
+_HEADER = struct.Struct("<16sQ16sQQ8x")  # Magic, format, database, rows, row_bytes.
+_STEP_BYTES = 2**25
+
+
+class TableEntry(BaseModel):
+    """How a document refers to a table in its own folder."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    file: Annotated[str, Field(pattern=r"^[a-z0-9-]+\.table$")]
+    rows: Annotated[int, Field(ge=0)]
+    row_bytes: Annotated[int, Field(ge=1)]
+    xxh3_128: str
+
+
+def write_table(
+    path: Path, database: bytes, table: Table, task: Task, mode: int = SHARED_FILE
+) -> TableEntry:
+    rows, row_bytes = table.shape
+    digest = xxhash.xxh3_128()
+    with replacing(path, mode) as file:
+        file.write(_HEADER.pack(_MAGIC, _FORMAT, database, rows, row_bytes))
+        for piece in _pieces(table, task):
+            digest.update(piece)
+            file.write(piece)
+    return TableEntry(file=path.name, rows=rows, row_bytes=row_bytes, xxh3_128=digest.hexdigest())
+
+
+def open_table(folder: Path, entry: TableEntry, database: bytes, task: Task) -> Table:
+    """The table, read-only, once every byte of it has been checked."""
+    path = folder / entry.file
+    with explaining("read", path), path.open("rb") as file:
+        header = file.read(_HEADER.size)
+        if len(header) < _HEADER.size or not header.startswith(_MAGIC):
+            raise damaged(path, "it is not a discolab table")
+        _, found_format, owner, *_ = _HEADER.unpack(header)
+        if found_format != _FORMAT:
+            raise unknown_format(path, found_format, _FORMAT)
+        if owner != database:
+            raise InputError(f"{path} belongs to another database; copy the folder as a whole")
+        size = os.fstat(file.fileno()).st_size
+        if size != (expected := _HEADER.size + entry.rows * entry.row_bytes):
+            raise damaged(path, f"it has {size} bytes instead of {expected}")
+        if header != _HEADER.pack(_MAGIC, _FORMAT, database, entry.rows, entry.row_bytes):
+            raise damaged(path, "its header does not match the manifest")
+        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    table = np.frombuffer(mapping, np.uint8)[_HEADER.size :].reshape(entry.rows, entry.row_bytes)
+    digest = xxhash.xxh3_128()
+    for piece in _pieces(table, task):
+        digest.update(piece)
+    if digest.hexdigest() != entry.xxh3_128:
+        raise damaged(path, "its checksum does not match")
+    return table
+
+
+def _pieces(table: Table, task: Task) -> Iterator[memoryview]:
+    flat = table.reshape(-1)
+    for start in range(0, len(flat), _STEP_BYTES):
+        task.report(start / len(flat))
+        yield flat[start : start + _STEP_BYTES].data

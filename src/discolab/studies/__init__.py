@@ -1,0 +1,1 @@
+"""Private: one module for each command's function. `discolab` exports the functions."""

@@ -1,0 +1,150 @@
+"""`bench`: the kernels on one partition, beside what the machine allows."""
+
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from discolab import _native
+from discolab.arrays import Table
+from discolab.cuckoo.filter import CuckooFilter, FilterShape
+from discolab.errors import ProtocolError
+from discolab.machine import describe_machine, huge_page_bytes, require_memory
+from discolab.oprf.dh import DiffieHellman
+from discolab.oprf.inputs import padded_inputs
+from discolab.oprf.interface import SECRET_BYTES
+from discolab.params import BenchParams, Design
+from discolab.pir.checklist import Checklist
+from discolab.pir.interface import PirShape
+from discolab.report.progress import progress_bars
+from discolab.results import Benchmark, Timing
+from discolab.runner import Runner
+from discolab.task import Task, control
+
+_ROW_BYTES = 12
+_BATCH = 83  # The requests a partition for 1,024 contacts and 64 partitions.
+_CONTACTS = 1024
+_REPEATS = 7
+_BYTES_PER_ROW = 48  # The table, the index, the items to insert, their filter, and slack.
+
+
+def bench(*, progress: bool = True, **options: object) -> Benchmark:
+    """Times each kernel on one thread, and hints on `threads` too. Short ones are medians.
+
+    `options` are `rows`, `hint_factor` and `threads`. Every result is checked, outside the timer.
+    """
+    params = BenchParams.of(options)
+    machine = describe_machine()
+    require_memory({"the tables": params.rows * _BYTES_PER_ROW}, "use fewer rows")
+    runner = Runner(bars=progress_bars(progress))
+    random = np.random.default_rng()
+    table = _native.allocate_table(params.rows, _ROW_BYTES)
+    for piece in np.array_split(table, max(1, params.rows >> 20)):
+        piece[:] = random.integers(0, 256, piece.shape, np.uint8)
+    machine["huge_page_bytes"] = huge_page_bytes()
+
+    kernels, floors = _Stopwatch(runner), _Stopwatch(runner)
+    _time_pir(kernels, table, params, random)
+    _time_filter(kernels, params.rows, random)
+    _time_oprf(kernels)
+    _time_floors(floors, table)
+    return Benchmark(
+        params=params.model_dump(),
+        kernels=kernels.medians(),
+        floors=floors.medians(),
+        machine=machine,
+    )
+
+
+class _Stopwatch:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._samples: dict[tuple[str, int, int, str], list[float]] = defaultdict(list)
+
+    @contextmanager
+    def timing(self, name: str, count: int, unit: str, threads: int = 1) -> Iterator[Task]:
+        with self._runner.stage(f"Timing {name}") as task:
+            task.threads = threads
+            start = time.perf_counter()
+            yield task
+            self._samples[name, threads, count, unit].append(time.perf_counter() - start)
+
+    def medians(self) -> tuple[Timing, ...]:
+        return tuple(
+            Timing(name, threads, statistics.median(samples), count, unit)
+            for (name, threads, count, unit), samples in self._samples.items()
+        )
+
+
+def _require(passed: bool | np.bool_, kernel: str) -> None:
+    if not passed:
+        raise ProtocolError(f"{kernel} gave a wrong result, so its time means nothing")
+
+
+def _time_pir(
+    watch: _Stopwatch, table: Table, params: BenchParams, random: np.random.Generator
+) -> None:
+    scheme = Checklist(
+        PirShape(rows=params.rows, row_bytes=_ROW_BYTES, hint_factor=params.hint_factor)
+    )
+    elements = params.hint_factor * params.rows
+    for threads in sorted({1, params.threads}):
+        with watch.timing("hint generation", elements, "element", threads) as task:
+            hints = scheme.make_hints(table, task)
+    for _ in range(3):
+        with watch.timing("client set-up", params.rows, "row") as task:
+            client = scheme.client(hints)
+            client.prepare(task)
+    for _ in range(_REPEATS):
+        rows = random.integers(0, params.rows, _BATCH)
+        with watch.timing(f"requesting a batch of {_BATCH}", _BATCH, "lookup") as task:
+            requests = client.request(rows, task)
+        answers = []
+        for request in requests:
+            with watch.timing(f"answering a batch of {_BATCH}", _BATCH, "request") as task:
+                answers.append(scheme.answer(table, request, task))
+        records, known = client.reconstruct(answers[0], answers[1], Task())
+        _require(np.array_equal(records[known], table[rows[known]]), "PIR")
+
+
+def _time_filter(watch: _Stopwatch, count: int, random: np.random.Generator) -> None:
+    items = np.empty((count, 2), np.uint64)
+    for piece in np.array_split(items, max(1, count >> 20)):
+        piece[:] = random.integers(0, 2**64, piece.shape, np.uint64)
+    design = Design()
+    shape = FilterShape(design.buckets_for(count), design.bucket_size, design.tag_bits)
+    for _ in range(3):
+        with watch.timing("filter insertion", count, "item") as task:
+            cuckoo = CuckooFilter(shape)
+            cuckoo.fill(items, task)
+        _require(cuckoo.contains(items[:: max(1, count >> 16)]).all(), "the filter")
+
+
+def _time_oprf(watch: _Stopwatch) -> None:
+    oprf = DiffieHellman()
+    server, client = oprf.server(Task().random_bytes(SECRET_BYTES)), oprf.client()
+    inputs = padded_inputs(np.empty(0, np.uint64), _CONTACTS, Task())
+    for _ in range(3):
+        with watch.timing("dh in the clear", _CONTACTS, "item") as task:
+            expected = server.evaluate(inputs, task)
+        with watch.timing("dh blinding", _CONTACTS, "item") as task:
+            request = client.request(inputs, task)
+        with watch.timing("dh answering", _CONTACTS, "item") as task:
+            answer = server.answer(request, task)
+        with watch.timing("dh unblinding", _CONTACTS, "item") as task:
+            outputs = client.finish(answer, task)
+        _require(np.array_equal(outputs, expected), "the OPRF")
+
+
+def _time_floors(watch: _Stopwatch, table: Table) -> None:
+    count = 2**22
+    for _ in range(_REPEATS):
+        with watch.timing(f"AES ({_native.aes_backend()})", count, "block") as task:
+            _native.run_aes_floor(count, control(task))
+        with watch.timing("memory at random, prefetched", count, "row") as task:
+            _native.run_random_access_floor(table, count, control(task))
+        with watch.timing("memory in order", len(table), "row") as task:
+            _native.run_streaming_floor(table, control(task))

@@ -1,0 +1,107 @@
+"""`build`: a database on disk, from a file of users."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+from discolab.arrays import PhoneNumbers
+from discolab.contacts import Skipped, check_region, stream_users
+from discolab.errors import InputError
+from discolab.ledger import Ledger
+from discolab.params import BuildParams
+from discolab.registry import assemble
+from discolab.report.progress import progress_bars
+from discolab.results import BuildResult
+from discolab.runner import Runner
+from discolab.service.building import build_database
+from discolab.store.database import PRIVATE, new_database
+from discolab.store.files import as_path, explaining
+
+_MAX_LISTED = 1000
+_SKIPPED_FILE = "skipped.jsonl"
+
+
+def build(
+    users: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    region: str | None = None,
+    progress: bool = True,
+    **options: object,
+) -> BuildResult:
+    """Builds a database of the numbers in the file `users`, in the new or empty folder `out`.
+
+    `region` is the country of numbers written without a country code. `options` are `pad_to`,
+    `threads` and the choice of parts, as in docs/reference.md.
+    """
+    source, folder = as_path(users, "users"), as_path(out, "out")
+    params = BuildParams.of(options)
+    region = check_region(region)
+    assembly = assemble(params)
+    runner, ledger = Runner(params.threads, bars=progress_bars(progress)), Ledger()
+    with new_database(folder) as target:
+        with (target.scratch / _SKIPPED_FILE).open("w", encoding="ascii") as log:
+            reader = _UserReader(source, region, log)
+            batches = reader.batches(runner)
+            built = build_database(target, assembly, batches, params.pad_to, runner, ledger)
+        skipped_file = folder / PRIVATE / _SKIPPED_FILE
+        if reader.skipped_count:
+            (target.scratch / _SKIPPED_FILE).replace(skipped_file)
+
+    shape = built.setting.filter
+    filler = f"Filler: {built.filler_users:,} of the entries are random tags."
+    return BuildResult(
+        path=str(folder),
+        params=built.design.model_dump() | {"pad_to": params.pad_to, "buckets": shape.buckets},
+        users=built.users,
+        filler_users=built.filler_users,
+        table_bytes=shape.buckets * shape.row_bytes,
+        skipped_count=reader.skipped_count,
+        skipped=tuple(reader.first_skipped),
+        skipped_file=str(skipped_file) if reader.skipped_count else None,
+        costs=ledger.costs(),
+        shortcuts=built.setting.shortcuts + ((filler,) if built.filler_users else ()),
+    )
+
+
+class _UserReader:
+    """Streams the users, and logs each entry skipped without holding them all."""
+
+    def __init__(self, path: Path, region: str | None, log: TextIO) -> None:
+        self._path = path
+        self._region = region
+        self._log = log
+        self.skipped_count = 0
+        self.first_skipped: list[Skipped] = []
+
+    def batches(self, runner: Runner) -> Iterator[PhoneNumbers]:
+        with explaining("read", self._path):
+            size = max(1, self._path.stat().st_size)
+        read_bytes = user_count = 0
+        with runner.stage("Reading users") as task:
+
+            def advance(count: int) -> None:
+                nonlocal read_bytes
+                read_bytes += count
+                task.report(min(1.0, read_bytes / size))
+
+            for numbers in stream_users(
+                self._path, self._region, on_skip=self._skip, on_bytes_read=advance
+            ):
+                user_count += len(numbers)
+                yield numbers
+        if self.skipped_count and not user_count:
+            first = self.first_skipped[0]
+            raise InputError(
+                f"no entry of {self._path} could be read; line {first.line}, {first.text!r}: "
+                f"{first.reason}"
+            )
+
+    def _skip(self, entry: Skipped) -> None:
+        self.skipped_count += 1
+        self._log.write(json.dumps(dataclasses.asdict(entry)) + "\n")
+        if len(self.first_skipped) < _MAX_LISTED:
+            self.first_skipped.append(entry)

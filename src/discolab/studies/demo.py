@@ -1,0 +1,73 @@
+"""`demo`: the sample address book against a million users, with what each server saw."""
+
+from importlib import resources
+
+from discolab.contacts import AddressBook, read_address_book
+from discolab.ledger import Ledger, Party
+from discolab.net.channel import TappedChannel
+from discolab.net.messages import Kind, Message
+from discolab.params import Design, DiscoverParams
+from discolab.protocols.disco.client import Client
+from discolab.protocols.disco.setting import Padding
+from discolab.registry import assemble
+from discolab.report.progress import progress_bars
+from discolab.results import DemoResult, Sighting
+from discolab.runner import Runner
+from discolab.scheduling import queries_per_partition
+from discolab.service.in_memory import serve_in_memory
+from discolab.studies.discover import look_up
+
+_USERS = 1_000_000
+_PARTITIONS = 4
+_SAMPLE_BYTES = 8
+
+
+def demo(*, progress: bool = True) -> DemoResult:
+    """Looks up the sample address book, whose numbers are fictional, among a million users."""
+    book = _sample("contacts.vcf")
+    registered = {contact.number for contact in _sample("users.txt").contacts}
+    filler_users = _USERS - len(registered)
+    params = DiscoverParams.of({})
+    runner, ledger = Runner(params.threads, bars=progress_bars(progress)), Ledger()
+
+    setting, channel, stamp = serve_in_memory(
+        assemble(Design(partitions=_PARTITIONS)),
+        [int(number) for number in registered],
+        filler_users,
+        lambda _: None,
+        runner,
+        ledger,
+    )
+    tap = TappedChannel(channel)
+    client = Client(setting, stamp, tap, runner, ledger)
+    client.set_up()
+    client.index_hints()
+    padding = Padding(params.capacity, queries_per_partition(params.capacity, _PARTITIONS))
+    found = look_up(book, client, setting, padding, ledger)
+
+    expected = [contact.number for contact in book.contacts if contact.number in registered]
+    filler = (
+        f"Filler: {len(registered)} users went through the PRF and the other {filler_users:,} are "
+        "random tags. The time of the PRF for all of them is modelled."
+    )
+    return DemoResult(
+        **vars(found) | {"shortcuts": (filler, *found.shortcuts)},
+        users=_USERS,
+        correct=[match.number for match in found.matches] == expected,
+        servers_saw=tuple(_sighting(server, data, padding) for server, data in tap.seen),
+    )
+
+
+def _sample(name: str) -> AddressBook:
+    with resources.as_file(resources.files("discolab") / "samples" / name) as path:
+        return read_address_book(path, "US")
+
+
+def _sighting(server: Party, data: bytes, padding: Padding) -> Sighting:
+    message = Message.decode(data)
+    content = {
+        Kind.HINT_REQUEST: "a request for hints",
+        Kind.OPRF_REQUEST: f"{padding.capacity:,} random curve points",
+        Kind.PIR_REQUEST: f"{len(message.parts)} x {padding.queries_per_partition} random sets",
+    }[message.kind]
+    return Sighting(server, content, len(data), b"".join(message.parts)[:_SAMPLE_BYTES].hex())

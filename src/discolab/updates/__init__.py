@@ -1,0 +1,1 @@
+"""Private: how a client with hints follows a changed table."""
