@@ -1,6 +1,11 @@
 #include "pir/hint_search.h"
 
+#include <functional>
+
 namespace discolab {
+namespace {
+constexpr size_t kFewRows = 8;  // Up to here, a vector comparison for each beats the sieve.
+}
 
 HintSearch::HintSearch(const HintSets& sets, HintIndex& index, const std::vector<uint32_t>& rows,
                        Job& job)
@@ -36,42 +41,50 @@ void HintSearch::note_replaced(uint32_t hint, std::span<const uint32_t> elements
   }
   rows_.find_in(elements, [&](size_t slot, uint32_t position) {
     Wanted& wanted = wanted_[slot];
-    if (hint < wanted.place.hint) {
-      wanted.place = {hint, position};
-      wanted.settled = true;
-    }
+    if (hint < wanted.place.hint) wanted.settle({hint, position});
   });
 }
 
 void HintSearch::settle_all() {
-  const auto is_open = [](const Wanted& wanted) {
-    return !wanted.settled && wanted.takes_left > 0;
-  };
-  std::vector<Wanted*> open;
-  for (Wanted& wanted : wanted_) {
-    if (is_open(wanted)) open.push_back(&wanted);
+  std::vector<size_t> waiting;
+  for (size_t slot = 0; slot < wanted_.size(); ++slot) {
+    if (wanted_[slot].is_open()) waiting.push_back(slot);
   }
-  std::ranges::sort(open, {}, [](const Wanted* wanted) { return wanted->place.hint; });
+  const auto bound_of = [this](size_t slot) { return wanted_[slot].place.hint; };
+  std::ranges::sort(waiting, std::greater{}, bound_of);
 
-  uint32_t hint = 0;
-  for (Wanted* lowest : open) {
-    if (lowest->settled) continue;
-    // No open row has a lower bound, so the hints before this one can be skipped.
-    for (hint = std::max(hint, lowest->place.hint); !lowest->settled && hint < hint_count_;
-         ++hint) {
-      bool useful = false;
-      rows_.find_in(cursor_.elements(hint), [&](size_t slot, uint32_t position) {
-        Wanted& wanted = wanted_[slot];
-        if (!is_open(wanted)) return;
-        wanted.place = {hint, position};
-        wanted.settled = useful = true;
-      });
-      if (!useful) ++wasted_;
-      if (hint % 64 == 0) job_.advance();
+  // A row joins the walk at its bound, and the walk jumps ahead whenever nobody is on it.
+  std::vector<size_t> walking;
+  for (uint32_t hint = 0; !walking.empty() || !waiting.empty(); ++hint) {
+    if (walking.empty()) hint = bound_of(waiting.back());
+    if (hint >= hint_count_) break;
+    for (; !waiting.empty() && bound_of(waiting.back()) <= hint; waiting.pop_back()) {
+      walking.push_back(waiting.back());
     }
-    if (!lowest->settled) lowest->place.hint = hint_count_;
-    lowest->settled = true;
+    if (settle_in(hint, walking)) {
+      std::erase_if(walking, [this](size_t slot) { return wanted_[slot].settled; });
+    } else {
+      ++wasted_;
+    }
+    if (hint % 64 == 0) job_.advance();
   }
+  for (Wanted& wanted : wanted_) {
+    if (wanted.is_open()) wanted.settle({hint_count_, 0});
+  }
+}
+
+bool HintSearch::settle_in(uint32_t hint, std::span<const size_t> slots) {
+  const auto elements = cursor_.elements(hint);
+  const auto is_held = [&](size_t slot) { return holds(elements, rows_.rows()[slot]); };
+  if (slots.size() <= kFewRows && std::ranges::none_of(slots, is_held)) return false;
+  bool settled_any = false;
+  rows_.find_in(elements, [&](size_t slot, uint32_t position) {
+    Wanted& wanted = wanted_[slot];
+    if (!wanted.is_open() || wanted.place.hint > hint) return;
+    wanted.settle({hint, position});
+    settled_any = true;
+  });
+  return settled_any;
 }
 
 }  // namespace discolab

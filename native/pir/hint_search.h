@@ -32,12 +32,20 @@ class HintSearch {
 
  private:
   struct Wanted {
+    [[nodiscard]] bool is_open() const { return !settled && takes_left > 0; }
+
+    void settle(HintPlace found) {
+      place = found;
+      settled = true;
+    }
+
     HintPlace place{};  // Until `settled`, its hint is only a lower bound.
     uint32_t takes_left = 0;
     bool settled = false;
   };
 
   void settle_all();
+  bool settle_in(uint32_t hint, std::span<const size_t> slots);
 
   uint32_t hint_count_;
   HintSets::Cursor cursor_;

@@ -1,15 +1,12 @@
-// The parities of many sets of rows, in one orderly pass over the table.
-//
-// Fetching rows at random waits on memory for each. So elements are first queued by region, a
-// stretch of the table that fits the cache, and then XORed region by region while the next loads.
+// The parities of many sets of rows, in one pass over the table.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "base/pages.h"
 #include "base/rows.h"
 #include "crypto/block.h"
+#include "pir/region_queues.h"
 
 namespace discolab {
 
@@ -28,23 +25,14 @@ class ParityBatch {
   /// Writes the parity of the i-th set added to out + i * stride, and empties the batch.
   void finish(uint8_t* out, size_t stride);
 
-  /// An entry is a set's number in its upper half and a row of the region in its lower half.
-  struct Queue {
-    uint32_t* end;
-    uint32_t* limit;
-  };
-
  private:
-  [[nodiscard]] std::span<uint32_t> entries(size_t region) const;
   [[nodiscard]] Rows rows_of(size_t region) const;
-  void drain(size_t region, bool load_next);
+  void drain(size_t region, const auto& look_ahead);
+  void drain_while_loading_next(size_t region);
 
   Rows table_;
-  uint32_t region_bits_;
   size_t blocks_per_row_;
-  std::vector<Queue> queues_;
-  size_t queue_capacity_;
-  Pages queue_memory_;
+  RegionQueues queues_;  // An entry's label is the number of its set.
   std::vector<Block> sums_;
   uint32_t sets_ = 0;
 };

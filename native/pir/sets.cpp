@@ -14,7 +14,7 @@ DISCOLAB_VECTORISED void words_to_rows(const uint8_t* __restrict words, uint32_t
   for (size_t i = 0; i < count; ++i) rows[i] = (load<uint32_t>(words + 4 * i) + shift) & mask;
 }
 
-DISCOLAB_VECTORISED bool holds(const uint32_t* elements, size_t count, uint32_t row) {
+DISCOLAB_VECTORISED bool is_among(const uint32_t* elements, size_t count, uint32_t row) {
   uint32_t hits = 0;
   for (size_t i = 0; i < count; ++i) hits |= elements[i] == row ? ~0U : 0U;
   return hits != 0;
@@ -39,7 +39,7 @@ DISCOLAB_VECTORISED bool has_repeat(std::span<const uint32_t> elements, std::spa
       const uint32_t before = seen[words[i]];
       const uint32_t after = before | bits[i];
       seen[words[i]] = after;
-      if (after == before && holds(elements.data(), first + i, step[i])) [[unlikely]]
+      if (after == before && is_among(elements.data(), first + i, step[i])) [[unlikely]]
         return true;
     }
   }
@@ -47,6 +47,10 @@ DISCOLAB_VECTORISED bool has_repeat(std::span<const uint32_t> elements, std::spa
 }
 
 }  // namespace
+
+bool holds(std::span<const uint32_t> elements, uint32_t row) {
+  return is_among(elements.data(), elements.size(), row);
+}
 
 SetShape::SetShape(uint64_t row_count) : rows(row_count) {
   require_between("rows in a partition", rows, 1, kMaxRows);

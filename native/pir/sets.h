@@ -80,6 +80,9 @@ class SetExpander {
   std::vector<uint32_t> rows_;
 };
 
+/// Whether `row` is among `elements`.
+bool holds(std::span<const uint32_t> elements, uint32_t row);
+
 /// Tells whether a set's elements are all different. One object serves one thread.
 class DistinctnessTest {
  public:
