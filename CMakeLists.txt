@@ -60,7 +60,10 @@ if(SKBUILD)
 endif()
 
 if(DISCOLAB_TESTS)
-  find_package(doctest REQUIRED)
+  # It is one header, so the host's copy serves a cross-build too.
+  find_file(DOCTEST_HEADER doctest/doctest.h REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+  configure_file(${DOCTEST_HEADER} include/doctest/doctest.h COPYONLY)
   add_executable(core_tests native/tests/core_tests.cpp)
-  target_link_libraries(core_tests PRIVATE discolab_core doctest::doctest)
+  target_link_libraries(core_tests PRIVATE discolab_core)
+  target_include_directories(core_tests SYSTEM PRIVATE ${CMAKE_BINARY_DIR}/include)
 endif()

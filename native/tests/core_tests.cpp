@@ -1,0 +1,93 @@
+// The core without Python, for processors that the test suite cannot reach: `make test-arm`.
+// The digests are the same on every architecture, because a phone and a server must agree.
+#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+#include "crypto/prg.h"
+#include "crypto/sha256.h"
+#include "cuckoo/filter.h"
+#include "oprf/dh.h"
+#include "pir/checklist_client.h"
+
+using namespace discolab;
+
+namespace {
+
+std::vector<Block> random_blocks(size_t count) {
+  std::vector<Block> blocks(count);
+  Prg({1, 2}).fill(blocks);
+  return blocks;
+}
+
+Rows as_rows(const std::vector<Block>& blocks, uint64_t count, size_t row_bytes) {
+  return {reinterpret_cast<const uint8_t*>(blocks.data()), count, row_bytes};
+}
+
+uint64_t digest_of(ByteView bytes) { return load<uint64_t>(Sha256().add(bytes).finish().data()); }
+
+}  // namespace
+
+#ifdef __aarch64__
+TEST_CASE("the ARMv8 back end is the default") { CHECK(aes_backends().front() == "armv8"); }
+#endif
+
+TEST_CASE("every back end agrees with OpenSSL's AES") {
+  for (const std::string& backend : aes_backends()) {
+    select_aes_backend(backend);
+    for (const size_t count : {1, 7, 8, 9, 33, 300}) {
+      const std::vector<Block> in = random_blocks(count);
+      std::vector<Block> hashed(count);
+      std::vector<Block> encrypted(count);
+      make_aes_hash({3, 4})->apply(in.data(), hashed.data(), count);
+      Cipher({3, 4}).encrypt(in.data(), encrypted.data(), count);
+      for (size_t i = 0; i < count; ++i) CHECK((hashed[i] ^ in[i]) == encrypted[i]);
+    }
+  }
+}
+
+TEST_CASE("Checklist fetches the right rows, in the same bytes on every back end") {
+  const ChecklistShape shape(1 << 13, 12, 28);
+  const std::vector<Block> blocks = random_blocks(shape.sets.rows);
+  const Rows table = as_rows(blocks, shape.sets.rows, shape.row_bytes);
+  const std::vector<int64_t> wanted{0, 8191, 77, 77, 4000};
+  for (const std::string& backend : aes_backends()) {
+    select_aes_backend(backend);
+    Job job(2);
+    auto client = ChecklistClient::from_hints(shape, make_hints(shape, table, {5, 6}, job));
+    client.refresh_index(job);
+    const auto requests = client.request(wanted, {7, 8}, job);
+    const auto records = client.reconstruct(answer_requests(shape, table, requests.offline, job),
+                                            answer_requests(shape, table, requests.online, job));
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      CHECK(std::equal(table[wanted[i]], table[wanted[i] + 1], &records.rows[i * 12]));
+    }
+    CHECK(digest_of(client.save()) == 1U);
+  }
+}
+
+TEST_CASE("the filter holds its members") {
+  const FilterShape shape(256, 3, 42);
+  const std::vector<Block> items = random_blocks(690);
+  Bytes memory(shape.buckets * shape.row_bytes());
+  const MutableRows table{memory.data(), shape.buckets, shape.row_bytes()};
+  Job job;
+  REQUIRE(insert_items(shape, table, items, nullptr, job) == items.size());
+  for (const Block item : items) {
+    const auto [first, second] = shape.buckets_of(item);
+    CHECK((shape.bucket_holds(table[first], item) || shape.bucket_holds(table[second], item)));
+  }
+  CHECK(digest_of(memory) == 2U);
+}
+
+TEST_CASE("oblivious and clear evaluation agree") {
+  const std::vector<Block> blocks = random_blocks(5);
+  const Rows inputs = as_rows(blocks, blocks.size(), sizeof(Block));
+  const Bytes key = dh::derive_key(Bytes(32), {});
+  const Bytes blinds = dh::draw_blinds({9, 9}, inputs.count);
+  Job job(2);
+  const Bytes answer = dh::answer(key, dh::blind(inputs, blinds, job), job);
+  CHECK(dh::finalize(inputs, blinds, answer, job) == dh::evaluate(key, inputs, job));
+  CHECK(digest_of(answer) == 3U);
+}

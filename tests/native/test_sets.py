@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import aes, random_items, random_table, seed_of
+
+from discolab import InputError, _native
+from discolab.pir.plain import PlainChecklist, parity
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 7, 8, 9, 15, 16, 17, 101, 256, 257, 1000])
+def test_every_back_end_is_aes_with_feed_forward(backend, count):
+    key, blocks = bytes(range(16)), random_items(count)
+    encrypted = np.frombuffer(aes(key, blocks.tobytes()), np.uint64).reshape(-1, 2)
+    assert _native.aes_backend() == backend
+    assert np.array_equal(_native.aes_hash(key, blocks), encrypted ^ blocks)
+
+
+def test_an_unknown_back_end_is_refused_with_the_choices():
+    with pytest.raises(InputError, match=r"choose from .*openssl"):
+        _native.select_aes_backend("rot13")
+
+
+@pytest.mark.parametrize("lg_rows", [*range(13), 21, 24, 30, 32])
+def test_expansion_equals_its_plain_twin(backend, lg_rows):
+    rows = 2**lg_rows
+    expected = PlainChecklist(rows, aes).expand(seed_of(lg_rows), rows - 1)
+    assert np.array_equal(_native.expand_set(rows, seed_of(lg_rows), rows - 1), expected)
+
+
+@given(
+    rows=st.integers(1, 5000),
+    row_bytes=st.integers(1, 200),
+    sets=st.integers(0, 40),
+    size=st.integers(1, 300),
+)
+def test_parities_equal_their_plain_twin_at_any_width(rows, row_bytes, sets, size):
+    table = random_table(rows, row_bytes)
+    members = np.random.default_rng(size).integers(0, rows, (sets, size), np.uint32)
+    assert _native.parities(table, members).tolist() == [parity(table, m).tolist() for m in members]
+
+
+@pytest.mark.parametrize("row_bytes", [1, 5, 12, 16, 17])
+def test_the_last_rows_are_read_without_passing_the_end(row_bytes):
+    table = random_table(1024, row_bytes)
+    last = np.arange(1000, 1024, dtype=np.uint32)[:, np.newaxis]
+    assert np.array_equal(_native.parities(table, last), table[1000:])
+
+
+def test_sets_crowded_into_one_region_overflow_no_queue():
+    table = random_table(2**16, 12)
+    members = np.random.default_rng(0).integers(0, 100, (50, 999), np.uint32)
+    assert _native.parities(table, members).tolist() == [parity(table, m).tolist() for m in members]

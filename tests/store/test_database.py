@@ -1,0 +1,149 @@
+import json
+import shutil
+import stat
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from support import A, B, C, cli_json, command, numbers_of, random_items, write_lines
+
+import discolab
+from discolab import InputError
+from discolab.cuckoo.filter import CuckooFilter, FilterShape
+from discolab.store import sorter
+from discolab.store.database import Database
+from discolab.task import Task
+
+TABLE, MANIFEST, SECRETS = "filter-1.table", "manifest.json", "private/secrets.json"
+
+
+def test_a_new_process_gives_the_same_answers(db, tmp_path):
+    found = cli_json("discover", write_lines(tmp_path / "c.txt", [A, B, C]), "--db", db)
+    assert [m["number"] for m in found["matches"]] == numbers_of(discolab.discover([A, B, C], db))
+    assert len(found["matches"]) == 2
+
+
+def flip(data, place):
+    return data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "fault"),
+    [
+        (TABLE, lambda data: data[:-1], "has 12351 bytes instead of 12352"),
+        (TABLE, lambda data: data + b"\0", "bytes instead of"),
+        (TABLE, lambda data: flip(data, 5000), "checksum"),
+        (TABLE, lambda data: flip(data, 17), "format 257"),
+        (TABLE, lambda data: flip(data, 30), "another database"),
+        (TABLE, lambda data: flip(data, 41), "header"),
+        (TABLE, lambda data: b"", "not a discolab table"),
+        (MANIFEST, lambda data: data[:100], "not JSON"),
+        (MANIFEST, lambda data: data.replace(b'"tag_bits": 32', b'"tag_bits": 31'), "checksum"),
+        (MANIFEST, lambda data: data.replace(b'"format": 1', b'"format": 2'), "upgrade"),
+        (MANIFEST, lambda data: b'{"name": "a web app"}', "another program"),
+        (SECRETS, lambda data: data.replace(b'oprf_secret": "', b'oprf_secret": "0'), "checksum"),
+    ],
+)
+def test_a_damaged_or_foreign_file_is_refused_by_name(db, name, change, fault):
+    (db / name).write_bytes(change((db / name).read_bytes()))
+    with pytest.raises(InputError, match=f"{name}.*{fault}"):
+        discolab.discover([A], db)
+
+
+def test_another_databases_key_is_refused(db, tmp_path):
+    discolab.build(write_lines(tmp_path / "users.txt", [A]), tmp_path / "other")
+    shutil.copy(tmp_path / "other" / SECRETS, db / SECRETS)
+    with pytest.raises(InputError, match="belongs to another database"):
+        discolab.discover([A], db)
+
+
+def test_the_public_part_opens_alone_and_hides_the_count_of_users(db):
+    assert stat.S_IMODE((db / "private").stat().st_mode) == 0o700
+    shutil.rmtree(db / "private")
+    assert np.count_nonzero(Database.open(db).filter_table(Task()).view(np.uint32)) == 2000
+    assert "users" not in (db / MANIFEST).read_text()
+    with pytest.raises(InputError, match="only be the online server's"):
+        discolab.discover([A], db)
+
+
+def test_a_user_listed_seven_times_is_stored_once_in_a_sorted_roster(tmp_path):
+    others = [f"+4477009{i:05}" for i in range(300)]
+    users = write_lines(tmp_path / "users.txt", [A] * 6 + others + ["(202) 555-0143"])
+    assert discolab.build(users, tmp_path / "db", region="US", oprf="none").users == 301
+    database = Database.open(tmp_path / "db")
+    roster, cuckoo = database.roster(Task()), CuckooFilter(FilterShape(database.buckets, 3, 32))
+    cuckoo.table = database.filter_table(Task())
+    assert np.count_nonzero(cuckoo.table.view(np.uint32)) == len(roster) == 301
+    assert cuckoo.contains(roster).all()
+    assert (roster[:-1, 1] < roster[1:, 1]).all()
+
+
+def test_two_builds_of_one_list_share_no_secret(tmp_path):
+    users = write_lines(tmp_path / "users.txt", [A])
+    for name in "ab":
+        discolab.build(users, tmp_path / name)
+    a, b = (json.loads((tmp_path / name / SECRETS).read_text()) for name in "ab")
+    assert all(a[key] != b[key] for key in ("database", "oprf_secret", "filler_seed"))
+
+
+@pytest.mark.parametrize("words", [1, 2])
+def test_the_sorter_gives_the_same_rows_when_it_spills(tmp_path, monkeypatch, words):
+    monkeypatch.setattr(sorter, "_BUFFER_BYTES", 20_000)
+    rows = random_items(3000)[:, :words]
+    rows[:5, -1] = 2**64 - 1
+    spilling = sorter.ExternalSorter(tmp_path / "scratch", words)
+    for piece in np.array_split(np.concatenate([rows, rows[::3]]), 9):
+        spilling.add(piece)
+    assert any((tmp_path / "scratch").iterdir())
+    assert np.array_equal(spilling.finish(Task()), np.unique(rows[:, ::-1], axis=0)[:, ::-1])
+
+
+def test_a_folder_with_anything_in_it_is_left_alone(db, tmp_path):
+    users, before = write_lines(tmp_path / "users.txt", [B]), sorted(tmp_path.rglob("*"))
+    with pytest.raises(InputError, match="already holds a database"):
+        discolab.build(users, db)
+    with pytest.raises(InputError, match="already holds other files"):
+        discolab.build(users, tmp_path)
+    assert sorted(tmp_path.rglob("*")) == before
+    assert numbers_of(discolab.discover([A, B], db)) == [A]
+
+
+@pytest.mark.parametrize(
+    ("lines", "options", "fault"),
+    [
+        ([A, B], {"pad_to": 1}, "pad_to is 1, and the list has 2 users"),
+        ([A], {"pad_to": "2^40"}, "of memory"),
+        ([A], {"partitions": 64}, "partitions is 64"),
+        (["202 555 0143"], {}, "no entry .* could be read; line 1.*--region"),
+    ],
+)
+def test_a_refused_build_leaves_nothing(tmp_path, lines, options, fault):
+    with pytest.raises(InputError, match=fault):
+        discolab.build(write_lines(tmp_path / "users.txt", lines), tmp_path / "db", **options)
+    assert not (tmp_path / "db").exists()
+
+
+def test_every_skipped_user_is_logged(tmp_path):
+    users = write_lines(tmp_path / "users.txt", [A] + ["+1 202"] * 1200)
+    result = discolab.build(users, tmp_path / "db")
+    logged = [json.loads(line) for line in (tmp_path / "db/private/skipped.jsonl").open()]
+    assert [entry["line"] for entry in logged] == list(range(2, 1202))
+    assert (result.users, result.skipped_count, len(result.skipped)) == (1, 1200, 1000)
+
+
+def test_a_running_build_holds_its_folder_and_a_killed_one_is_cleared(tmp_path):
+    users, out = write_lines(tmp_path / "users.txt", [A]), tmp_path / "db"
+    with subprocess.Popen(
+        command("build", "/dev/stdin", "--out", out), stdin=subprocess.PIPE
+    ) as build:
+        while not (out / ".building").exists():
+            assert build.poll() is None
+            time.sleep(0.02)
+        with pytest.raises(InputError, match="in use by another build"):
+            discolab.build(users, out)
+        build.kill()
+    with pytest.raises(InputError, match=r"has no manifest\.json"):
+        discolab.discover([A], out)
+    discolab.build(users, out)
+    assert numbers_of(discolab.discover([A, B], out)) == [A]

@@ -1,0 +1,117 @@
+"""Helpers that tests in several folders use."""
+
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
+from discolab.cuckoo.filter import CuckooFilter
+from discolab.ledger import Ledger
+from discolab.net.channel import LocalChannel, TappedChannel
+from discolab.net.messages import Stamp
+from discolab.oprf.inputs import items_in_the_clear
+from discolab.params import Design
+from discolab.protocols.disco.client import Client
+from discolab.protocols.disco.server import OfflineServer, OnlineServer
+from discolab.protocols.disco.setting import Padding
+from discolab.registry import assemble
+from discolab.runner import Runner
+from discolab.scheduling import queries_per_partition
+from discolab.task import Task
+
+ROOT = Path(__file__).resolve().parents[1]
+SQUARE_ROOT = f"{ROOT}/examples/square_root_pir.py:SquareRootXor"
+A, B, C = "+12025550143", "+12025550144", "+12025550145"
+
+
+def aes(key, blocks):
+    return Cipher(algorithms.AES(key), modes.ECB()).encryptor().update(blocks)
+
+
+def random_table(rows, row_bytes, seed=0):
+    return np.random.default_rng(seed).integers(0, 256, (rows, row_bytes), np.uint8)
+
+
+def random_items(count, seed=0):
+    return np.random.default_rng(seed).integers(0, 2**64, (count, 2), np.uint64)
+
+
+def seed_of(number):
+    return int(number).to_bytes(16, "little")
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "discolab", *map(str, arguments)]
+
+
+def cli(*arguments, **options):
+    return subprocess.run(command(*arguments), capture_output=True, text=True, **options)
+
+
+def cli_json(*arguments):
+    done = cli(*arguments, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def write_lines(path, lines):
+    path.write_text("".join(f"{line}\n" for line in lines))
+    return path
+
+
+def numbers_of(result):
+    return [match.number for match in result.matches]
+
+
+@dataclass
+class Deployment:
+    """A seeded client and its servers, with the filter and the wire open to the test."""
+
+    users: object
+    buckets: int = 64
+    seed: int = 0
+    design: dict | None = None
+    threads: int = 1
+
+    def __post_init__(self):
+        design = Design.of({"oprf": "none"} | (self.design or {}))
+        self.setting = assemble(design).setting(self.buckets)
+        self.prf = self.setting.oprf.server(bytes(32))
+        self.filter = CuckooFilter(self.setting.filter)
+        self.filter.fill(self.items(self.users), Task())
+        self.runner, self.ledger = Runner(self.threads, self.seed), Ledger()
+        shared = (self.setting, Stamp(bytes(16), 1), self.filter.table, self.runner)
+        self.offline, self.online = OfflineServer(*shared, bytes(32)), OnlineServer(*shared)
+        self.handlers = {"offline": self.offline.handle, "online": self.online.handle}
+        self.wire = TappedChannel(LocalChannel(self.handlers))
+        self.snapshots = []
+        self.client = self.new_client()
+        self.client.set_up()
+
+    def new_client(self):
+        return Client(
+            self.setting,
+            self.offline.stamp,
+            self.wire,
+            self.runner,
+            self.ledger,
+            self.snapshots.append,
+        )
+
+    def items(self, numbers):
+        return items_in_the_clear(self.prf, np.array(numbers, np.uint64), Task())
+
+    def discover(self, contacts, capacity=8, per_partition=None):
+        each = per_partition or queries_per_partition(capacity, self.setting.partitions)
+        outcome = self.client.discover(np.array(contacts, np.uint64), Padding(capacity, each))
+        assert not outcome.undetermined.any()
+        return [c for c, found in zip(contacts, outcome.registered, strict=True) if found]
+
+    def publish(self, edits):
+        update = self.offline.announce(edits)
+        self.online.stamp = self.offline.stamp
+        return update
