@@ -12,7 +12,7 @@ namespace {
 constexpr uint64_t kStep = uint64_t{1} << 20;
 
 /// Keeps the compiler from dropping the loads behind `value`.
-void keep(uint64_t value) { asm volatile("" : : "r"(value)); }
+void keep(uint64_t value) { [[maybe_unused]] const volatile uint64_t kept = value; }
 
 }  // namespace
 

@@ -36,6 +36,7 @@ struct Control {
 
 /// Runs `work(job)` without the GIL. The job stops if a signal handler or the monitor raises.
 auto run(const Control& control, const auto& work) {
+  // NOLINTNEXTLINE(misc-const-correctness): `work` changes it.
   Job job(control.threads, [&control](double fraction) {
     const py::gil_scoped_acquire held;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();

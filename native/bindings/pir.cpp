@@ -60,7 +60,7 @@ Array<int64_t> plan(const Array<int64_t>& partition_of_lookup, uint64_t partitio
   return to_array<int64_t>(slots).reshape({rounds, partitions, per_partition});
 }
 
-void bind_client(py::module_& module) {
+void bind_client(const py::module_& module) {
   py::class_<GuardedClient>(module, "ChecklistClient")
       .def("refresh_index",
            [](GuardedClient& self, const Control& control) {
@@ -101,7 +101,7 @@ void bind_client(py::module_& module) {
       .def("memory_bytes", [](GuardedClient& self) { return self.borrow()->memory_bytes(); });
 }
 
-void bind_shape(py::module_& module) {
+void bind_shape(const py::module_& module) {
   using Shape = ChecklistShape;
   py::class_<Shape>(module, "Checklist")
       .def(py::init<uint64_t, uint64_t, uint64_t>(), "rows"_a, "row_bytes"_a, "hint_factor"_a)

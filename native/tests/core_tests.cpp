@@ -63,7 +63,7 @@ TEST_CASE("Checklist fetches the right rows, in the same bytes on every back end
     for (size_t i = 0; i < wanted.size(); ++i) {
       CHECK(std::equal(table[wanted[i]], table[wanted[i] + 1], &records.rows[i * 12]));
     }
-    CHECK(digest_of(client.save()) == 1U);
+    CHECK(digest_of(client.save()) == 14397077836025672195U);
   }
 }
 
@@ -78,7 +78,7 @@ TEST_CASE("the filter holds its members") {
     const auto [first, second] = shape.buckets_of(item);
     CHECK((shape.bucket_holds(table[first], item) || shape.bucket_holds(table[second], item)));
   }
-  CHECK(digest_of(memory) == 2U);
+  CHECK(digest_of(memory) == 831679128468984936U);
 }
 
 TEST_CASE("oblivious and clear evaluation agree") {
@@ -89,5 +89,5 @@ TEST_CASE("oblivious and clear evaluation agree") {
   Job job(2);
   const Bytes answer = dh::answer(key, dh::blind(inputs, blinds, job), job);
   CHECK(dh::finalize(inputs, blinds, answer, job) == dh::evaluate(key, inputs, job));
-  CHECK(digest_of(answer) == 3U);
+  CHECK(digest_of(answer) == 9441028416727516864U);
 }

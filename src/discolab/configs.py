@@ -8,7 +8,7 @@ from pathlib import Path
 
 from discolab.errors import InputError
 from discolab.params import nearest
-from discolab.registry import is_plug_in
+from discolab.plugins import is_plug_in
 from discolab.store.files import as_path, read_small_file
 
 MAX_CONFIG_BYTES = 2**20
@@ -36,7 +36,9 @@ def read_config(source: str | os.PathLike[str] | None) -> dict[str, object]:
 
 def _parse(data: bytes, path: Path) -> dict[str, object]:
     try:
-        table = tomllib.loads(_decode(data).replace("\r\n", "\n").replace("\r", "\n"))
+        # Text pasted from a web page brings non-breaking spaces, which TOML does not know.
+        text = _decode(data).replace("\N{NO-BREAK SPACE}", " ")
+        table = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not TOML: {error}") from None
     if (found := table.pop("format", FORMAT)) != FORMAT:

@@ -45,6 +45,14 @@ Threads = Annotated[
 ]
 
 
+class ParameterError(InputError):
+    """Knows which parameter is at fault, so that a caller can say where it was set."""
+
+    def __init__(self, message: str, parameter: str = "") -> None:
+        super().__init__(message)
+        self.parameter = parameter
+
+
 class Params(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -55,7 +63,8 @@ class Params(BaseModel):
         try:
             return cls.model_validate(given)
         except ValidationError as error:
-            raise InputError(_explain(error.errors()[0], cls.model_fields)) from None
+            first = error.errors()[0]
+            raise ParameterError(_explain(first, cls.model_fields), str(first["loc"][0])) from None
 
 
 class Design(Params):
@@ -82,9 +91,10 @@ class Design(Params):
             return max(1, min(buckets // 2**22, 64), buckets // MAX_PARTITION_ROWS)
         fewest = max(1, buckets // MAX_PARTITION_ROWS)
         if not fewest <= self.partitions <= buckets:
-            raise InputError(
-                f"partitions is {self.partitions}; with a filter of {counted(buckets, 'bucket')} it "
-                f"must be from {fewest} to {format_count(min(buckets, MAX_PARTITIONS))}, or left out"
+            raise ParameterError(
+                f"partitions is {self.partitions}; with a filter of {counted(buckets, 'bucket')} "
+                f"it must be from {fewest} to {min(buckets, MAX_PARTITIONS):,}",
+                "partitions",
             )
         return self.partitions
 

@@ -32,6 +32,11 @@ class Result(ABC):
 
         return to_text(self)
 
+    def __repr__(self) -> str:
+        from discolab.report.views import view
+
+        return f"<{type(self).__name__}: {next(view(self))}>"
+
     def _repr_html_(self) -> str:
         from discolab.report.html import to_html
 
@@ -42,7 +47,7 @@ class Result(ABC):
         """The class of the rows, and the rows."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class _Costed(Result):
     costs: tuple[Cost, ...]
     shortcuts: tuple[str, ...]
@@ -58,7 +63,7 @@ class _Costed(Result):
         return Cost, self.costs
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class RunResult(_Costed):
     params: Mapping[str, Any]
     correct: bool
@@ -74,7 +79,7 @@ class RunResult(_Costed):
     machine: Mapping[str, Any]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class BuildResult(_Costed):
     path: str
     params: Mapping[str, Any]
@@ -94,7 +99,7 @@ class Match:
     label: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Discovery(_Costed):
     matches: tuple[Match, ...]
     undetermined: tuple[Match, ...]
@@ -117,14 +122,14 @@ class Sighting:
     """Its first bytes after the framing, in hex."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class DemoResult(Discovery):
     users: int
     correct: bool
     servers_saw: tuple[Sighting, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Schedule(Result):
     contacts: int
     partitions: int
@@ -156,7 +161,7 @@ class Timing:
     origin: Origin = "measured"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Benchmark(Result):
     params: Mapping[str, Any]
     kernels: tuple[Timing, ...]

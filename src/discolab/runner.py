@@ -36,6 +36,18 @@ class Runner:
         with self._bars(title) as report:
             yield Task(self.threads, _random=self._new_source(), _report=report)
 
+    @contextmanager
+    def repeating(self, title: str, count: int) -> Iterator[Iterator[int]]:
+        """`range(count)`. Several turns share one bar; a single turn leaves it to its stages."""
+        with (self._bars if count > 1 else no_bars)(title) as report:
+
+            def turns() -> Iterator[int]:
+                for turn in range(count):
+                    report(turn / count)
+                    yield turn
+
+            yield turns()
+
     def map(self, title: str, work: Callable[[int, Task], T], count: int) -> list[T]:
         """`work(i, task)` for each i below `count`. Threads left over go to work within each."""
         workers = max(1, min(self.threads, count))

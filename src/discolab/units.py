@@ -7,6 +7,7 @@ from decimal import Decimal
 _POWER = re.compile(r"(\d{1,3})\s*(?:\^|\*\*)\s*(\d{1,3})")
 _SCALED = re.compile(r"(-?\d{1,40}(?:\.\d{1,20})?(?:e\+?\d{1,2})?)\s*([kmgb]?)")
 _GROUPED = re.compile(r"\d{1,3}(?:[,_ ]\d{3})+")
+_AMBIGUOUS = re.compile(r"\d{1,3}\.000")  # One, or a thousand?
 _SCALES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "b": 10**9}
 
 
@@ -19,7 +20,7 @@ def parse_count(value: object) -> int:
         return int(int(power[1]) ** int(power[2]))
     if _GROUPED.fullmatch(text):
         text = re.sub(r"\D", "", text)
-    if scaled := _SCALED.fullmatch(text):
+    if (scaled := _SCALED.fullmatch(text)) and not _AMBIGUOUS.fullmatch(text):
         numerator, denominator = Decimal(scaled[1]).as_integer_ratio()
         count, remainder = divmod(numerator * _SCALES[scaled[2]], denominator)
         if remainder == 0:

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from support import ROOT, A, cli, cli_json, command, write_lines
@@ -108,6 +109,15 @@ def test_users_text_stays_text_even_in_an_ascii_terminal(tmp_path):
     assert done.returncode == 0
     assert "[bold]Zo\\xeb[/x] :smile:" in done.stdout
     assert "\x1b" not in done.stdout
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no /dev/full")
+def test_a_full_disk_under_standard_output_is_explained():
+    with Path("/dev/full").open("w") as full:
+        arguments = command("schedule", "--contacts", 1, "--partitions", 1)
+        done = subprocess.run(arguments, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1
+    assert done.stderr == "discolab: cannot write the output: No space left on device\n"
 
 
 def test_help_loads_nothing_heavy():

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from support import A, B, C, numbers_of, write_lines
 
@@ -39,3 +40,16 @@ def test_one_contact_over_capacity_takes_a_second_batch_and_says_so(build):
     online = [sum(c.bytes_sent for c in r.costs if c.phase == "online") for r in (full, over)]
     assert online[1] == 2 * online[0]
     assert [any("2 batches" in s for s in r.shortcuts) for r in (full, over)] == [False, True]
+
+
+def test_a_column_is_a_list_of_contacts_and_a_whole_table_is_refused(build):
+    db, table = build([A]), pd.DataFrame({"phone": [A, B]})
+    assert numbers_of(discolab.discover(table["phone"], db)) == [A]
+    for contacts in (table, {"Ann": A}):
+        with pytest.raises(discolab.InputError, match="one column"):
+            discolab.discover(contacts, db)
+
+
+def test_the_headline_counts_what_was_skipped(build):
+    found = discolab.discover([A, "202 555 0144"], build([A]))
+    assert repr(found) == "<Discovery: Registered: 1 of 1 number. Skipped: 1 entry.>"

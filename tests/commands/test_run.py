@@ -63,6 +63,7 @@ def test_any_sizes_give_the_plain_intersection_in_the_declared_bytes(
 def test_a_wrong_outcome_is_reported():
     narrow = discolab.run(users=2000, contacts=2000, tag_bits=5, oprf="none", seed=1)
     assert not narrow.correct
+    assert "Short tags: up to 1 stranger in 5 passes for a user." in narrow.shortcuts
     assert narrow.false_positives == narrow.match_count - 1000 > 0
     few_hints = discolab.run(users=2000, contacts=200, hint_factor=1, oprf="none", seed=1)
     assert (few_hints.correct, few_hints.false_negatives) == (False, 0)
@@ -72,6 +73,7 @@ def test_a_wrong_outcome_is_reported():
 def test_a_filter_that_proves_too_small_grows_and_loses_nobody():
     result = discolab.run(users=3 * 1024, contacts=6 * 1024, load_factor=1, oprf="none", seed=1)
     assert (result.correct, result.match_count, result.params["buckets"]) == (True, 3072, 2048)
+    assert any(s.startswith("Larger filter") for s in result.shortcuts)
 
 
 def test_filler_is_named_and_its_prf_time_is_modelled():
@@ -95,7 +97,9 @@ def transcript(seed, threads):
 
 
 def test_a_seed_pins_every_byte_whatever_the_threads():
-    assert {transcript(1, threads) for threads in (1, 2, 5)} == {"PINNED"}
+    # Another digest means another wire format, which needs a new format number.
+    pinned = "3c9257146749413581dd25405d115202052120eb65a4612e68ed4383f2bec7cf"
+    assert {transcript(1, threads) for threads in (1, 2, 5)} == {pinned}
     assert transcript(None, 1) != transcript(None, 1)
 
 
@@ -134,6 +138,7 @@ def test_sizes_do_not_wrap_at_2_to_the_33_users():
         ({"oprf": 7}, "oprf is 7"),
         ({"protocol": "psi"}, "choose from disco"),
         ({"config": "hsw32"}, "did you mean hsw23"),
+        ({"config": "hsw23", "users": 10}, "in hsw23, partitions is 32"),
         ({"config": 5}, "must be a path"),
         ({"users": "2^40"}, "needs about .* TiB of memory .*for the filter"),
     ],

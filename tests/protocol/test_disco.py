@@ -53,6 +53,8 @@ def test_an_overflow_costs_whole_rounds_and_no_contact():
     rows = deployment.setting.filter.buckets_of(deployment.items(contacts))
     assert len(online) == -(-np.bincount(rows.ravel() // 16).max() // 2) > 1
     assert len({len(data) for data in online}) == 1
+    outcome = deployment.client.discover(np.array(contacts, np.uint64), Padding(8, 2))
+    assert outcome.shortcuts[0].startswith("Overflow")
 
 
 def test_a_contact_whose_two_buckets_are_one_gives_one_match_and_the_usual_requests():
@@ -101,6 +103,42 @@ def test_after_a_lost_answer_the_same_bytes_are_sent_again(pir, restart):
     assert deployment.discover([100, 101, 300]) == [100, 101]
     assert deployment.wire.seen[:2] == lost
     assert deployment.snapshots[-1].unanswered == {}
+
+
+def test_an_answer_that_fails_halfway_spares_the_saved_state():
+    deployment = Deployment(USERS, design={"partitions": 4})
+
+    def last_part_short(request):
+        *whole, last = Message.decode(deployment.online.handle(request)).parts
+        return Message(Kind.PIR_ANSWER, deployment.online.stamp, [*whole, last[:-1]]).encode()
+
+    deployment.handlers["online"] = last_part_short
+    with pytest.raises(ProtocolError, match="online server's answer"):
+        deployment.discover([100])
+    deployment.handlers["online"] = deployment.online.handle
+    with pytest.raises(ProtocolError, match="restore it"):
+        deployment.discover([100])
+    deployment.client.restore(deployment.snapshots[-1])
+    assert deployment.discover([100, 1]) == [100]
+
+
+def test_hints_saved_for_another_version_are_not_restored():
+    deployment = Deployment(USERS)
+    deployment.offline.stamp = Stamp(bytes(16), 2)
+    with pytest.raises(ProtocolError, match="not for version 2"):
+        deployment.new_client().restore(deployment.snapshots[-1])
+
+
+def test_a_repeated_number_takes_no_extra_round():
+    deployment = Deployment(USERS, design={"partitions": 16})
+    assert deployment.discover([100] * 64, capacity=64) == [100] * 64
+    assert [server for server, _ in deployment.wire.seen].count("online") == 1
+
+
+def test_padding_is_looked_up_like_contacts():
+    deployment = Deployment(USERS)
+    deployment.discover([])
+    assert deployment.snapshots[-1].partitions != deployment.snapshots[0].partitions
 
 
 STAMP = Stamp(bytes(16), 1)

@@ -1,5 +1,5 @@
 import pytest
-from support import SQUARE_ROOT, A, B, numbers_of, write_lines
+from support import ROOT, SQUARE_ROOT, A, B, cli_json, numbers_of, write_lines
 
 import discolab
 from discolab import InputError
@@ -56,9 +56,10 @@ def test_a_database_runs_a_plug_in_only_when_it_is_named_again(tmp_path):
 @pytest.mark.parametrize(
     ("source", "fault"),
     [
-        (None, "cannot read the plug-in"),
+        (None, "cannot read .*mine.py"),
         ("class Mine(:", "SyntaxError"),
         ("\nimport no_such_module", "at line 2: ModuleNotFoundError"),
+        ("raise SystemExit(0)", "SystemExit"),
         ("class Mine: pass", "no subclass of PirScheme named 'Mine'"),
         (
             "from discolab.parts import *\nclass Mine(PirScheme): pass",
@@ -71,3 +72,31 @@ def test_a_broken_plug_in_is_explained(tmp_path, source, fault):
         (tmp_path / "mine.py").write_text(source)
     with pytest.raises(InputError, match=fault):
         discolab.run(users=10, pir=f"{tmp_path}/mine.py:Mine")
+
+
+def edited_example(folder, old, new):
+    source = (ROOT / "examples/square_root_pir.py").read_text()
+    assert old in source
+    (folder / "mine.py").write_text(source.replace(old, new))
+    return f"{folder}/mine.py:SquareRootXor"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ('b"".join(sums)', "sums", "SquareRootXor.answer returned list; it must return bytes"),
+        ('b"".join(sums)', "1 / 0", r"answer failed at line \d+: ZeroDivisionError"),
+        ("offline, online.tobytes()", "offline, online", r"\(bytes, ndarray\); it must return"),
+        ("super().__init__(shape)", "pass", "SquareRootXor.shape failed"),
+        ("shape: PirShape)", "shape: PirShape, more)", "SquareRootXor failed: TypeError"),
+    ],
+)
+def test_a_plug_in_that_fails_later_is_named_with_its_method(tmp_path, old, new, fault):
+    with pytest.raises(InputError, match=fault):
+        discolab.run(users=10, contacts=1, pir=edited_example(tmp_path, old, new))
+
+
+def test_a_plug_in_may_print_and_import_its_neighbours(tmp_path):
+    (tmp_path / "neighbour.py").write_text("print('debugging')")
+    pir = edited_example(tmp_path, "import math", "import math, neighbour")
+    assert cli_json("run", "--users", 10, "--contacts", 1, "--pir", pir)["correct"]

@@ -1,8 +1,9 @@
 """Private: the command line. Each command is one call of the Python API."""
 
 import io
+import os
 import sys
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
@@ -10,7 +11,7 @@ from discolab.cli import bench, build, demo, discover, run, schedule
 from discolab.errors import DiscolabError, InputError
 from discolab.report.text import printable
 
-_FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
+_FAILED, _BAD_INPUT = 1, 2
 
 app = typer.Typer(
     help="A laboratory for mobile private contact discovery. Start with: discolab demo",
@@ -37,22 +38,28 @@ def _start(
         print(context.get_help())
 
 
-def main() -> NoReturn:
+def execute() -> int:
+    """Runs the command line, and returns the exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        sys.exit(app(prog_name="discolab", standalone_mode=False))
+        status: int = app(prog_name="discolab", standalone_mode=False) or 0
+        sys.stdout.flush()
     except typer.TyperException as error:
-        _fail(f"{error.format_message()} See --help.", _BAD_INPUT)
+        return _fail(f"{error.format_message()} See --help.", _BAD_INPUT)
     except DiscolabError as error:
-        _fail(str(error), _BAD_INPUT if isinstance(error, InputError) else _FAILED)
+        return _fail(str(error), _BAD_INPUT if isinstance(error, InputError) else _FAILED)
     except MemoryError:
-        _fail("out of memory; use smaller sizes, or a larger machine", _BAD_INPUT)
-    except (KeyboardInterrupt, typer.Abort):
-        sys.exit(_INTERRUPTED)
+        return _fail("out of memory; use smaller sizes, or a larger machine", _BAD_INPUT)
+    except OSError as error:  # Files explain their own errors, so this is standard output's.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return _FAILED
+        return _fail(f"cannot write the output: {error.strerror}", _FAILED)
+    return status
 
 
-def _fail(message: str, status: int) -> NoReturn:
+def _fail(message: str, status: int) -> int:
     lines = [printable(line) for line in message.split("\n", maxsplit=1)]
     print("discolab: " + "\n".join(lines), file=sys.stderr)
-    sys.exit(status)
+    return status

@@ -5,7 +5,7 @@ import typer
 import discolab
 from discolab.cli import options
 from discolab.cli.options import option
-from discolab.cli.output import emit
+from discolab.cli.output import call_and_print
 
 
 def build(
@@ -31,4 +31,4 @@ def build(
     as_json: options.Json = False,
 ) -> None:
     """Build a database from a file of users."""
-    emit(discolab.build(**options.given(context)), as_json)
+    call_and_print(discolab.build, context)

@@ -1,9 +1,10 @@
+import typer
+
 import discolab
 from discolab.cli import options
-from discolab.cli.output import emit
+from discolab.cli.output import call_and_print
 
 
-def demo(as_json: options.Json = False) -> None:
+def demo(context: typer.Context, as_json: options.Json = False) -> None:
     """Look up a sample address book among a million users."""
-    result = discolab.demo()
-    emit(result, as_json, passed=result.correct)
+    call_and_print(discolab.demo, context)

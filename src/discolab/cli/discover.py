@@ -5,7 +5,7 @@ import typer
 import discolab
 from discolab.cli import options
 from discolab.cli.options import option
-from discolab.cli.output import emit
+from discolab.cli.output import call_and_print
 
 
 def discover(
@@ -25,4 +25,4 @@ def discover(
     as_json: options.Json = False,
 ) -> None:
     """Find which contacts of an address book are registered."""
-    emit(discolab.discover(**options.given(context)), as_json)
+    call_and_print(discolab.discover, context)

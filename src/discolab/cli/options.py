@@ -1,6 +1,6 @@
 """Options that several commands share. Values stay text here; `params` reads and checks them."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer.models import OptionInfo
@@ -27,8 +27,3 @@ HintFactor = Annotated[
 BucketSize = Annotated[str | None, option("B", "Tags in a bucket of the filter. Default: 3.")]
 TagBits = Annotated[str | None, option("V", "Bits in a tag. Default: 32.")]
 LoadFactor = Annotated[str | None, option("L", "The filter's highest load. Default: 0.9.")]
-
-
-def given(context: typer.Context) -> dict[str, Any]:
-    """The command's arguments, as the Python API takes them."""
-    return {name: value for name, value in context.params.items() if name != "as_json"}

@@ -1,6 +1,9 @@
-"""Prints a result."""
+"""Calls the Python API with a command's arguments, and prints the result."""
 
 import json
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING
 
 import typer
@@ -9,15 +12,17 @@ if TYPE_CHECKING:
     from discolab.results import Result
 
 
-def emit(result: "Result", as_json: bool, *, passed: bool = True) -> None:
+def call_and_print(function: Callable[..., "Result"], context: typer.Context) -> None:
+    arguments = dict(context.params)
+    as_json = arguments.pop("as_json")
+    with redirect_stdout(sys.stderr):  # Whatever a plug-in prints stays out of the result.
+        result = function(**arguments)
     if as_json:
         print(json.dumps(result.to_dict()))
     else:
-        from rich.console import Console
-
         from discolab.report.terminal import show
 
-        show(result, Console(highlight=False))
-    if not passed:
+        show(result)
+    if not getattr(result, "correct", True):
         typer.echo("discolab: the outcome is not the plain intersection", err=True)
         raise typer.Exit(1)

@@ -5,7 +5,7 @@ import typer
 import discolab
 from discolab.cli import options
 from discolab.cli.options import option
-from discolab.cli.output import emit
+from discolab.cli.output import call_and_print
 
 
 def run(
@@ -47,5 +47,4 @@ def run(
 
     Counts may be written 1048576, 2^20, 1e6 or 400M.
     """
-    result = discolab.run(**options.given(context))
-    emit(result, as_json, passed=result.correct)
+    call_and_print(discolab.run, context)

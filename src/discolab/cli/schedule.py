@@ -1,15 +1,18 @@
 from typing import Annotated
 
+import typer
+
 import discolab
 from discolab.cli import options
 from discolab.cli.options import option
-from discolab.cli.output import emit
+from discolab.cli.output import call_and_print
 
 
 def schedule(
+    context: typer.Context,
     contacts: Annotated[str, option("N", "Contacts in a batch.")],
     partitions: Annotated[str, option("P", "Partitions of the filter.")],
     as_json: options.Json = False,
 ) -> None:
     """Show how many requests each partition must get."""
-    emit(discolab.schedule(contacts, partitions), as_json)
+    call_and_print(discolab.schedule, context)

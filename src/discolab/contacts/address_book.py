@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,7 +38,9 @@ class AddressBook:
     skipped: tuple[Skipped, ...]
 
 
-def read_address_book(path: Path, region: str | None) -> AddressBook:
+def read_address_book(
+    path: Path, region: str | None, on_bytes_read: Callable[[int], None] | None = None
+) -> AddressBook:
     """Read a vCard file, a CSV file or a list. Numbers without a country code need `region`."""
     region = check_region(region)
     num_bytes = 0
@@ -46,6 +48,8 @@ def read_address_book(path: Path, region: str | None) -> AddressBook:
     def count_bytes(increment: int) -> None:
         nonlocal num_bytes
         num_bytes += increment
+        if on_bytes_read is not None:
+            on_bytes_read(increment)
         if num_bytes > MAX_BOOK_BYTES:
             raise InputError(
                 f"{path} is larger than the limit of {MAX_BOOK_BYTES:,} bytes for an address "

@@ -1,5 +1,6 @@
 """Results for a notebook."""
 
+from collections.abc import Sequence
 from html import escape
 
 from discolab.report.text import printable
@@ -23,14 +24,13 @@ def _text(text: str) -> str:
 def _table(grid: Grid) -> str:
     right = {grid.columns.index(name) for name in grid.numeric}
 
-    def line(tag: str, cells: list[str]) -> str:
-        return "<tr>{}</tr>".format(
-            "".join(
-                f'<{tag} style="text-align:{"right" if i in right else "left"}">{_text(cell)}</{tag}>'
-                for i, cell in enumerate(cells)
-            )
-        )
+    def line(tag: str, cells: Sequence[str]) -> str:
+        html = ""
+        for column, cell in enumerate(cells):
+            side = "right" if column in right else "left"
+            html += f'<{tag} style="text-align:{side}">{_text(cell)}</{tag}>'
+        return f"<tr>{html}</tr>"
 
-    head = line("th", list(grid.columns)) if grid.columns else ""
-    body = "".join(line("td", list(row)) for row in grid.rows)
-    return f"<p><b>{_text(grid.title)}</b></p><table><thead>{head}</thead><tbody>{body}</tbody></table>"
+    head = f"<thead>{line('th', grid.columns)}</thead>" if grid.columns else ""
+    body = "".join(line("td", row) for row in grid.rows)
+    return f"<p><b>{_text(grid.title)}</b></p><table>{head}<tbody>{body}</tbody></table>"

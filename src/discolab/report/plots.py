@@ -7,6 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from discolab.ledger import Cost
 from discolab.report.totals import step_title
@@ -25,22 +26,27 @@ _PARTIES = {
 
 def plot_costs(costs: Sequence[Cost]) -> list[Axes]:
     steps = list(dict.fromkeys(step_title(cost) for cost in costs))
-    figure, (time, traffic) = plt.subplots(
-        1, 2, sharey=True, figsize=(8, 1.4 + 0.45 * len(steps)), layout="constrained"
+    panels: dict[str, Callable[[Cost], float]] = {"time (seconds)": lambda cost: cost.seconds}
+    if any(cost.bytes_sent for cost in costs):
+        panels["sent (bytes)"] = lambda cost: cost.bytes_sent
+    size = (8, 1.4 + 0.45 * len(steps))
+    figure, grid = plt.subplots(
+        1, len(panels), sharey=True, squeeze=False, figsize=size, layout="constrained"
     )
-    _dots(time, costs, steps, lambda cost: cost.seconds, "time (seconds)")
-    _dots(traffic, costs, steps, lambda cost: cost.bytes_sent, "sent (bytes)")
-    time.set_yticks(range(len(steps)), steps)
-    time.set_ylim(len(steps) - 0.5, -0.5)
+    for axes, (label, value) in zip(grid[0], panels.items(), strict=True):
+        _dots(axes, costs, steps, value, label)
+        axes.set_yticks(range(len(steps)), steps)
+        axes.set_ylim(len(steps) - 0.5, -0.5)
     keys = [
         Line2D([], [], color=colour, marker=marker, linestyle="", label=label)
-        for label, colour, marker, _ in _PARTIES.values()
+        for party, (label, colour, marker, _) in _PARTIES.items()
+        if any(cost.party == party for cost in costs)
     ]
     for origin in dict.fromkeys(cost.origin for cost in costs):
         fill = "grey" if origin == "measured" else "none"
         keys.append(Line2D([], [], color="grey", marker="D", mfc=fill, linestyle="", label=origin))
     figure.legend(handles=keys, loc="outside upper center", ncols=len(keys), frameon=False)
-    return [time, traffic]
+    return list(grid[0])
 
 
 def _dots(
@@ -54,10 +60,11 @@ def _dots(
         if total > 0:
             fill = colour if origin == "measured" else "none"
             axes.plot(total, steps.index(step) + offset, marker=marker, color=colour, mfc=fill)
-    if any(sums.values()):
-        axes.set_xscale("log")
-    else:
-        axes.set_xticks([])
+    # Whole decades, so that there are always two labelled ticks.
+    decades = np.log10([total for total in sums.values() if total > 0])
+    axes.set_xscale("log")
+    axes.set_xlim(10 ** np.floor(decades.min() - 0.05), 10 ** np.ceil(decades.max() + 0.05))
+    axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_xlabel(label)
     axes.grid(alpha=0.3)
 
@@ -74,6 +81,9 @@ def plot_schedule(schedule: Schedule) -> list[Axes]:
     axes.axhline(OVERFLOW_PROBABILITY, color="grey", linestyle=":", label="$2^{-40}$")
     axes.axvline(least, color=_ORANGE, linestyle="--", label=f"the least that meets it: {least:,}")
     axes.set_yscale("log", base=2)
+    if np.isnan(bounds).all():
+        axes.text(0.5, 0.8, "no partition can overflow", ha="center", transform=axes.transAxes)
+    axes.xaxis.set_major_locator(MaxNLocator(nbins=7, integer=True, min_n_ticks=1))
     axes.set_xlabel("requests a partition")
     axes.set_ylabel("probability that a partition overflows")
     axes.set_title(f"{counted(contacts, 'contact')}, {counted(partitions, 'partition')}")

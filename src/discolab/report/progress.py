@@ -1,43 +1,58 @@
 """Progress bars on standard error, for work that turns out to take a while."""
 
+import shutil
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.progress import Progress
+from tqdm import tqdm
 
 from discolab.runner import ProgressBars, no_bars
 from discolab.task import Reporter
 
 _QUIET_SECONDS = 0.5
+_FORMAT = "{desc} {percentage:3.0f}% |{bar:24}| {elapsed}, {remaining} left"
 
 
 def progress_bars(wanted: bool) -> ProgressBars:
-    """Bars only where somebody watches: in a terminal."""
-    watched = wanted and sys.stderr is not None and sys.stderr.isatty()
-    return _bar if watched else no_bars
+    """Bars only where somebody watches: in a terminal or a notebook."""
+    watched = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    return _Bars().open if wanted and watched else no_bars
 
 
-@contextmanager
-def _bar(title: str) -> Iterator[Reporter]:
-    progress = Progress(
-        console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=5
-    )
-    task = progress.add_task(title, total=1.0)
-    visible_from = time.monotonic() + _QUIET_SECONDS
-    lock = threading.Lock()
+class _Bars:
+    """One line, which is all that a notebook can redraw. A stage within another keeps the outer
+    one's bar ticking."""
 
-    def report(fraction: float) -> None:
-        if time.monotonic() >= visible_from:
-            with lock:
-                progress.update(task, completed=fraction)
-                progress.start()
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._tick: Reporter | None = None
 
-    try:
-        yield report
-    finally:
-        if progress.live.is_started:
-            progress.stop()
+    @contextmanager
+    def open(self, title: str) -> Iterator[Reporter]:
+        if self._tick is not None:
+            yield self._tick
+            return
+        # tqdm draws nothing in a terminal that gives no size; shutil has a fallback.
+        columns, lines = shutil.get_terminal_size()
+        with tqdm(
+            desc=title,
+            total=1.0,
+            delay=_QUIET_SECONDS,
+            miniters=0,
+            leave=False,
+            bar_format=_FORMAT,
+            ncols=columns - 1,
+            nrows=lines,
+        ) as bar:
+
+            def report(fraction: float) -> None:
+                with self._lock:
+                    bar.update(max(0.0, min(fraction, 0.9999) - bar.n))
+
+            self._tick = lambda _: report(0.0)
+            try:
+                yield report
+            finally:
+                self._tick = None

@@ -1,48 +1,65 @@
 """Results for a terminal."""
 
-import io
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator, Sequence
 
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from discolab.report.text import printable
 from discolab.report.views import Grid, view
 from discolab.results import Result
 
 _TEXT_WIDTH = 100
+_WIDEST_PADDED_CELL = 40  # One very long name should not push a whole column aside.
 
 
-def show(result: Result, console: Console) -> None:
-    blocks = [block for block in view(result) if isinstance(block, str) or block.rows]
-    for number, block in enumerate(blocks):
-        if number:
-            console.print()
+def show(result: Result) -> None:
+    bold = "\x1b[1m{}\x1b[0m" if Console().color_system else "{}"
+    text = to_text(result, min(shutil.get_terminal_size().columns, _TEXT_WIDTH), bold)
+    print(text if sys.stdout.encoding.lower() == "utf-8" else text.replace(" µs", " us"))
+
+
+def to_text(result: Result, width: int = _TEXT_WIDTH, title_format: str = "{}") -> str:
+    blocks = []
+    for block in view(result):
         if isinstance(block, str):
-            console.print(Text(printable(block)))
-        else:
-            console.print(Text(block.title, style="bold"))
-            console.print(_table(block))
+            blocks.append(_paragraph(block, width))
+        elif block.rows:
+            items = (_paragraph(row[0], width, "  - ") for row in block.rows)
+            lines = _table(block) if block.columns else items
+            blocks.append("\n".join([title_format.format(block.title), *lines]))
+    return "\n\n".join(blocks)
 
 
-def to_text(result: Result) -> str:
-    buffer = io.StringIO()
-    show(result, Console(file=buffer, width=_TEXT_WIDTH, color_system=None, force_jupyter=False))
-    return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
-
-
-def _table(grid: Grid) -> Table:
-    table = Table(
-        box=box.SIMPLE_HEAD if grid.columns else None,
-        show_header=bool(grid.columns),
-        show_edge=False,
-        header_style="",
-        padding=(0, 1) if grid.columns else (0, 0, 0, 1),
+def _paragraph(text: str, width: int, bullet: str = "") -> str:
+    return textwrap.fill(
+        printable(text),
+        width,
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_long_words=False,
+        break_on_hyphens=False,
     )
-    for name in grid.columns or [""] * len(grid.rows[0]):
-        table.add_column(name, justify="right" if name in grid.numeric else "left", overflow="fold")
-    for row in grid.rows:
-        # Text objects, so that brackets in a name are not read as markup.
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    return table
+
+
+def _table(grid: Grid) -> Iterator[str]:
+    """Cells are never wrapped, so that a row can be found with grep. Rich's own tables also take
+    seconds over a large address book."""
+    rows = [[printable(cell) for cell in row] for row in (grid.columns, *grid.rows)]
+    widths = [
+        min(max(map(cell_len, cells)), _WIDEST_PADDED_CELL) for cells in zip(*rows, strict=True)
+    ]
+
+    def line(cells: Sequence[str]) -> str:
+        padded = []
+        for cell, width, name in zip(cells, widths, grid.columns, strict=True):
+            gap = " " * (width - cell_len(cell))
+            padded.append(gap + cell if name in grid.numeric else cell + gap)
+        return ("  " + "  ".join(padded)).rstrip()
+
+    yield line(rows[0])
+    yield line(["-" * width for width in widths])
+    yield from map(line, rows[1:])

@@ -28,6 +28,7 @@ _MAX_SKIPPED_SHOWN = 20
 class Grid:
     title: str
     columns: Sequence[str]
+    """None at all for a plain list, whose rows have one cell."""
     rows: Sequence[Sequence[str]]
     numeric: Sequence[str] = ()
     """The columns that align to the right."""
@@ -85,7 +86,14 @@ def _build(result: BuildResult) -> Iterator[Block]:
 
 @view.register
 def _discovery(result: Discovery) -> Iterator[Block]:
-    yield f"Registered: {len(result.matches):,} of {counted(result.contact_count, 'number')}."
+    lines = [f"Registered: {len(result.matches):,} of {counted(result.contact_count, 'number')}."]
+    if result.undetermined:
+        lines.append(
+            f"Undetermined: {len(result.undetermined):,}; build with a higher hint factor."
+        )
+    if result.skipped:
+        lines.append(f"Skipped: {counted(len(result.skipped), 'entry', 'entries')}.")
+    yield " ".join(lines)
     yield from _findings(result)
     yield _costs(result.costs)
     yield _shortcuts(result.shortcuts)
@@ -151,6 +159,8 @@ def _findings(result: Discovery) -> Iterator[Block]:
 
 
 def _contacts(title: str, matches: Sequence[Match]) -> Grid:
+    if all(match.names == (match.number,) for match in matches):
+        return Grid(title, ["number"], [[match.number] for match in matches])
     return Grid(title, ["number", "names"], [[m.number, "; ".join(m.names)] for m in matches])
 
 
@@ -171,7 +181,7 @@ def _costs(costs: Sequence[Cost]) -> Grid:
 
 
 def _shortcuts(shortcuts: Sequence[str]) -> Grid:
-    return Grid("Shortcuts", [], [["-", shortcut] for shortcut in shortcuts])
+    return Grid("Shortcuts", [], [[shortcut] for shortcut in shortcuts])
 
 
 def _timings(title: str, timings: Sequence[Timing]) -> Grid:

@@ -14,8 +14,9 @@ from discolab.machine import require_memory
 from discolab.oprf.inputs import items_in_the_clear
 from discolab.oprf.interface import SECRET_BYTES, OprfServer
 from discolab.params import Design
+from discolab.plugins import lasting_name
 from discolab.protocols.disco.setting import Setting
-from discolab.registry import Assembly, lasting_name
+from discolab.registry import Assembly
 from discolab.runner import Runner, subtask
 from discolab.service.filling import STEP_ITEMS, Population, fill_filter
 from discolab.store.database import Contents, NewDatabase
@@ -113,7 +114,7 @@ def _require_room(setting: Setting, users: int, folder: Path) -> None:
     table_bytes = setting.filter.buckets * setting.filter.row_bytes
     require_memory(
         {"the filter": table_bytes, "sorting": _WORKING_BYTES},
-        "use fewer users, or a larger machine",
+        "use fewer users, a lower pad_to, or a larger machine",
     )
     needed, free = table_bytes + users * _DISK_BYTES_PER_USER, shutil.disk_usage(folder).free
     if needed > free:

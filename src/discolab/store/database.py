@@ -16,6 +16,7 @@ from discolab.net.messages import Stamp
 from discolab.params import Design
 from discolab.store.documents import Document, damaged
 from discolab.store.files import (
+    LOCK_FILE,
     OWNER_ONLY_FILE,
     OWNER_ONLY_FOLDER,
     explaining,
@@ -144,13 +145,15 @@ class NewDatabase:
             design=contents.design,
             tables={FILTER: entry},
         ).write(self._folder / MANIFEST)
+        # The lock's age would tell how long the PRF took, and so how many users are real.
+        (self._folder / LOCK_FILE).touch()
 
 
 @contextmanager
 def new_database(folder: Path) -> Iterator[NewDatabase]:
     """Claims a new or empty folder, and takes back out of it whatever was not committed."""
     with explaining("build in", folder):
-        is_new = not folder.exists()
+        created = [path for path in (folder, *folder.parents) if not path.exists()]
         folder.mkdir(parents=True, exist_ok=True)
         _require_vacant(folder)
         with locked(folder, "build"):
@@ -162,19 +165,20 @@ def new_database(folder: Path) -> Iterator[NewDatabase]:
                 yield NewDatabase(folder)
             finally:
                 _clear_unfinished(folder)
-                if is_new and not (folder / MANIFEST).exists():
+                if created and not (folder / MANIFEST).exists():
                     with suppress(OSError):
-                        (folder / ".lock").unlink(missing_ok=True)
-                        folder.rmdir()
+                        (folder / LOCK_FILE).unlink(missing_ok=True)
+                        for path in created:
+                            path.rmdir()
 
 
 def _require_vacant(folder: Path) -> None:
-    present = {entry.name for entry in folder.iterdir()} - {".lock"}
+    present = {entry.name for entry in folder.iterdir()} - {LOCK_FILE}
     if _SCRATCH in present:  # A build was killed here, and these are its remains.
         present -= {_SCRATCH, *_unfinished_names()}
     if present:
         what = "a database" if MANIFEST in present else "other files"
-        raise InputError(f"{folder} already holds {what}; remove it, or choose another folder")
+        raise InputError(f"{folder} already holds {what}; name a new or empty folder")
 
 
 def _unfinished_names() -> list[str]:

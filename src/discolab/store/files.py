@@ -1,16 +1,18 @@
 """Reading and writing files so that a failure is explained and loses nothing."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
 from discolab.errors import InputError
+from discolab.task import Task
 from discolab.units import format_bytes
 
+LOCK_FILE = ".lock"
 OWNER_ONLY_FOLDER = 0o700
 OWNER_ONLY_FILE = 0o600
 SHARED_FILE = 0o666  # Less the umask.
@@ -32,6 +34,20 @@ def explaining(action: str, path: Path) -> Iterator[None]:
     except OSError as error:
         reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror or error
         raise InputError(f"cannot {action} {path}: {reason}") from None
+
+
+def reading_progress(path: Path, task: Task) -> Callable[[int], None]:
+    """Takes the count of each piece read from `path`, and moves the task's bar."""
+    size = read = 0
+    with suppress(OSError):  # The reader explains what is wrong with the file.
+        size = path.stat().st_size
+
+    def advance(count: int) -> None:
+        nonlocal read
+        read += count
+        task.report(min(1.0, read / size) if size else 0.0)
+
+    return advance
 
 
 def read_small_file(path: Path, limit: int) -> bytes:
@@ -73,8 +89,8 @@ def sync_folder(folder: Path) -> None:
 @contextmanager
 def locked(folder: Path, rival: str) -> Iterator[None]:
     """Holds a folder against other processes and threads. A killed holder lets go at once."""
-    lock = FileLock(folder / ".lock", timeout=0)
-    with explaining("lock", folder):
+    lock = FileLock(folder / LOCK_FILE, timeout=0)
+    with explaining("write in", folder):
         try:
             lock.acquire()
         except Timeout:

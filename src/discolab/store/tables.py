@@ -44,6 +44,7 @@ def write_table(
         for piece in _pieces(table, task):
             digest.update(piece)
             file.write(piece)
+            os.fsync(file.fileno())  # One sync of gigabytes at the end would not heed Ctrl-C.
     return TableEntry(file=path.name, rows=rows, row_bytes=row_bytes, xxh3_128=digest.hexdigest())
 
 

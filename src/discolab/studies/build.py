@@ -18,7 +18,7 @@ from discolab.results import BuildResult
 from discolab.runner import Runner
 from discolab.service.building import build_database
 from discolab.store.database import PRIVATE, new_database
-from discolab.store.files import as_path, explaining
+from discolab.store.files import as_path, reading_progress
 
 _MAX_LISTED = 1000
 _SKIPPED_FILE = "skipped.jsonl"
@@ -78,16 +78,9 @@ class _UserReader:
         self.first_skipped: list[Skipped] = []
 
     def batches(self, runner: Runner) -> Iterator[PhoneNumbers]:
-        with explaining("read", self._path):
-            size = max(1, self._path.stat().st_size)
-        read_bytes = user_count = 0
+        user_count = 0
         with runner.stage("Reading users") as task:
-
-            def advance(count: int) -> None:
-                nonlocal read_bytes
-                read_bytes += count
-                task.report(min(1.0, read_bytes / size))
-
+            advance = reading_progress(self._path, task)
             for numbers in stream_users(
                 self._path, self._region, on_skip=self._skip, on_bytes_read=advance
             ):

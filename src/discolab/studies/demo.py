@@ -1,5 +1,6 @@
 """`demo`: the sample address book against a million users, with what each server saw."""
 
+from dataclasses import replace
 from importlib import resources
 
 from discolab.contacts import AddressBook, read_address_book
@@ -51,7 +52,7 @@ def demo(*, progress: bool = True) -> DemoResult:
         "random tags. The time of the PRF for all of them is modelled."
     )
     return DemoResult(
-        **vars(found) | {"shortcuts": (filler, *found.shortcuts)},
+        **vars(replace(found, shortcuts=(filler, *found.shortcuts))),
         users=_USERS,
         correct=[match.number for match in found.matches] == expected,
         servers_saw=tuple(_sighting(server, data, padding) for server, data in tap.seen),

@@ -1,8 +1,9 @@
 """`discover`: which contacts of an address book are in a built database."""
 
+import io
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 
 import numpy as np
@@ -13,9 +14,10 @@ from discolab.errors import InputError, ProtocolError
 from discolab.ledger import Ledger
 from discolab.machine import require_memory
 from discolab.params import Design, DiscoverParams
+from discolab.plugins import is_plug_in, lasting_name
 from discolab.protocols.disco.client import Client
 from discolab.protocols.disco.setting import Padding, Setting
-from discolab.registry import assemble, is_plug_in, lasting_name
+from discolab.registry import assemble
 from discolab.report.progress import progress_bars
 from discolab.results import Discovery, Match
 from discolab.runner import Runner
@@ -23,7 +25,7 @@ from discolab.scheduling import queries_per_partition
 from discolab.service.local import IN_ONE_PROCESS, local_channel, memory_needs
 from discolab.store.client_state import StateFile, open_state
 from discolab.store.database import Database
-from discolab.store.files import as_path
+from discolab.store.files import as_path, reading_progress
 
 
 def discover(
@@ -43,7 +45,8 @@ def discover(
     """
     params = DiscoverParams.of(options)
     state_folder = None if state is None else as_path(state, "state")
-    book = _address_book(contacts, region)
+    runner, ledger = Runner(params.threads, bars=progress_bars(progress)), Ledger()
+    book = _address_book(contacts, region, runner)
     database = Database.open(as_path(db, "db"))
     secret = bytes.fromhex(database.secrets().oprf_secret)
     design = _design(database, params)
@@ -54,7 +57,6 @@ def discover(
         "use a lower capacity, or a larger machine",
     )
 
-    runner, ledger = Runner(params.threads, bars=progress_bars(progress)), Ledger()
     scheme = lasting_name(design.pir)
     with nullcontext() if state_folder is None else open_state(state_folder, scheme) as file:
         with runner.stage("Checking the database") as task:
@@ -76,26 +78,28 @@ def look_up(
     def chosen(flags: Flags) -> tuple[Match, ...]:
         return tuple(Match(c.number, c.names) for c in itertools.compress(book.contacts, flags))
 
-    shortcuts = [*setting.shortcuts, IN_ONE_PROCESS]
-    if (batches := padding.batches_for(len(numbers))) > 1:
-        shortcuts.append(
-            f"Over capacity: the servers saw {batches} batches of {padding.capacity:,}, and so "
-            "the rough size of the address book. A higher capacity hides it."
-        )
     return Discovery(
         matches=chosen(outcome.registered),
         undetermined=chosen(outcome.undetermined),
         skipped=book.skipped,
         contact_count=len(numbers),
         costs=ledger.costs(),
-        shortcuts=tuple(shortcuts),
+        shortcuts=(*setting.shortcuts, *outcome.shortcuts, IN_ONE_PROCESS),
     )
 
 
-def _address_book(contacts: object, region: str | None) -> AddressBook:
+def _address_book(contacts: object, region: str | None, runner: Runner) -> AddressBook:
+    # Each of these can be iterated, but not over its numbers.
+    if isinstance(contacts, Mapping | io.IOBase) or hasattr(contacts, "columns"):
+        raise InputError(
+            f"contacts is a {type(contacts).__name__}; give a file's path or the numbers alone, "
+            "such as one column of a table"
+        )
     if isinstance(contacts, Iterable) and not isinstance(contacts, str | bytes):
         return address_book_from(contacts, region)
-    return read_address_book(as_path(contacts, "contacts"), region)
+    path = as_path(contacts, "contacts")
+    with runner.stage("Reading contacts") as task:
+        return read_address_book(path, region, reading_progress(path, task))
 
 
 def _design(database: Database, params: DiscoverParams) -> Design:

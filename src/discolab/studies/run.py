@@ -1,17 +1,17 @@
 """`run`: invent users and contacts, play every party, and check the outcome."""
 
 import os
-from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 
-from discolab.arrays import PhoneNumbers
+from discolab.arrays import Flags, PhoneNumbers
 from discolab.configs import read_config
 from discolab.errors import InputError
 from discolab.ledger import Ledger
 from discolab.machine import describe_machine, peak_rss_bytes, require_memory
-from discolab.params import RunParams
-from discolab.protocols.disco.client import Client
+from discolab.params import ParameterError, RunParams
+from discolab.protocols.disco.client import Client, Outcome
 from discolab.protocols.disco.setting import Padding, Setting
 from discolab.registry import assemble
 from discolab.report.progress import progress_bars
@@ -41,17 +41,16 @@ def run(
     >>> run(users="2^12", contacts=10, oprf="none").correct
     True
     """
-    inherited = {k: v for k, v in read_config(config).items() if options.get(k) is None}
-    params = RunParams.of(options | inherited)
+    params = _params(config, options)
     assembly = assemble(params)
     machine = describe_machine()
     real_users = _real_users(params, assembly.oprf.real_users)
-    filler_users = params.users - real_users
+    users, filler_users = range(_FIRST_USER, _FIRST_USER + real_users), params.users - real_users
     runner, ledger = Runner(params.threads, params.seed, progress_bars(progress)), Ledger()
 
     setting, channel, stamp = serve_in_memory(
         assembly,
-        range(_FIRST_USER, _FIRST_USER + real_users),
+        users,
         filler_users,
         lambda candidate: _require_memory(candidate, params),
         runner,
@@ -60,23 +59,35 @@ def run(
     client = Client(setting, stamp, channel, runner, ledger)
     client.set_up()
     padding = _padding(params, setting)
-    faults, match_count = _discover_rounds(client, params, real_users, padding, runner)
+    tally = _discover_rounds(client, params, users, padding, runner)
 
     resolved = {"partitions": setting.partitions, "real_users": real_users, **vars(padding)}
     return RunResult(
         params=params.model_dump() | resolved | {"buckets": setting.filter.buckets},
-        correct=faults.total() == 0,
-        match_count=match_count,
-        false_positives=faults["false_positives"],
-        false_negatives=faults["false_negatives"],
-        undetermined=faults["undetermined"],
+        correct=tally.false_positives + tally.false_negatives + tally.undetermined == 0,
+        match_count=tally.match_count,
+        false_positives=tally.false_positives,
+        false_negatives=tally.false_negatives,
+        undetermined=tally.undetermined,
         filler_users=filler_users,
         costs=ledger.costs(),
-        shortcuts=_shortcuts(params, setting, real_users),
+        shortcuts=(*_shortcuts(params, setting, real_users), *tally.shortcuts, IN_ONE_PROCESS),
         client_state_bytes=client.memory_bytes(),
         peak_rss_bytes=peak_rss_bytes(),
         machine=machine,
     )
+
+
+def _params(config: str | os.PathLike[str] | None, options: dict[str, object]) -> RunParams:
+    inherited = {k: v for k, v in read_config(config).items() if options.get(k) is None}
+    try:
+        params = RunParams.of(options | inherited)
+        params.partitions_for(params.buckets_for(params.users))
+    except ParameterError as error:
+        if error.parameter not in inherited:
+            raise
+        raise InputError(f"in {config}, {error}") from None
+    return params
 
 
 def _real_users(params: RunParams, unasked: int) -> int:
@@ -102,25 +113,35 @@ def _require_memory(setting: Setting, params: RunParams) -> None:
     require_memory(needs, "use fewer users, partitions or contacts, or a larger machine")
 
 
+@dataclass
+class _Tally:
+    match_count: int = 0
+    false_positives: int = 0
+    false_negatives: int = 0
+    undetermined: int = 0
+    shortcuts: tuple[str, ...] = ()
+
+    def add(self, outcome: Outcome, expected: Flags) -> None:
+        self.match_count = int(np.sum(outcome.registered))
+        self.false_positives += int(np.sum(outcome.registered & ~expected))
+        self.false_negatives += int(np.sum(expected & ~outcome.registered & ~outcome.undetermined))
+        self.undetermined += int(np.sum(outcome.undetermined))
+        self.shortcuts = tuple(dict.fromkeys(self.shortcuts + outcome.shortcuts))
+
+
 def _discover_rounds(
-    client: Client, params: RunParams, real_users: int, padding: Padding, runner: Runner
-) -> tuple[Counter[str], int]:
-    """How many contacts got each kind of wrong outcome, and the last round's matches."""
+    client: Client, params: RunParams, users: range, padding: Padding, runner: Runner
+) -> _Tally:
     random = np.random.default_rng(int.from_bytes(runner.random_bytes(SEED_BYTES)))
-    users = range(_FIRST_USER, _FIRST_USER + real_users)
-    faults: Counter[str] = Counter()
-    for _ in range(params.rounds):
-        contacts = _invent_contacts(params.contacts, real_users, random)
-        expected = np.array([number in users for number in contacts.tolist()], dtype=bool)
-        if params.index:
-            client.index_hints()
-        outcome = client.discover(contacts, padding)
-        faults.update(
-            false_positives=int(np.sum(outcome.registered & ~expected)),
-            false_negatives=int(np.sum(expected & ~outcome.registered & ~outcome.undetermined)),
-            undetermined=int(np.sum(outcome.undetermined)),
-        )
-    return faults, int(np.sum(outcome.registered))
+    tally = _Tally()
+    with runner.repeating("Discovering", params.rounds) as rounds:
+        for _ in rounds:
+            contacts = _invent_contacts(params.contacts, len(users), random)
+            expected = np.array([number in users for number in contacts.tolist()], dtype=bool)
+            if params.index:
+                client.index_hints()
+            tally.add(client.discover(contacts, padding), expected)
+    return tally
 
 
 def _invent_contacts(count: int, real_users: int, random: np.random.Generator) -> PhoneNumbers:
@@ -134,7 +155,7 @@ def _invent_contacts(count: int, real_users: int, random: np.random.Generator) -
     return random.permutation(numbers).astype(np.uint64)
 
 
-def _shortcuts(params: RunParams, setting: Setting, real_users: int) -> tuple[str, ...]:
+def _shortcuts(params: RunParams, setting: Setting, real_users: int) -> list[str]:
     shortcuts = list(setting.shortcuts)
     if real_users < params.users:
         shortcuts.append(
@@ -142,6 +163,10 @@ def _shortcuts(params: RunParams, setting: Setting, real_users: int) -> tuple[st
             f"{params.users - real_users:,} are random tags, which look the same to everyone. "
             "The time of the PRF for all of them is modelled."
         )
+    if setting.filter.buckets > params.buckets_for(params.users):
+        shortcuts.append(
+            f"Larger filter: not everyone fitted, so it grew to {setting.filter.buckets:,} buckets."
+        )
     if params.seed is not None:
         shortcuts.append("Seeded: every key follows from the seed, so none is secret.")
-    return (*shortcuts, IN_ONE_PROCESS)
+    return shortcuts

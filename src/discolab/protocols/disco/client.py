@@ -1,6 +1,7 @@
 """The client: set-up, then any number of discoveries (Fig. 1 of the paper)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,8 @@ class Outcome:
     registered: Flags
     undetermined: Flags
     """Not found, but one of the two buckets could not be fetched."""
+    shortcuts: tuple[str, ...]
+    """What the servers learned beyond the capacity, if anything."""
 
 
 class Client:
@@ -54,6 +57,8 @@ class Client:
         self._save(self._meter_for_hints("client_setup"))
 
     def restore(self, snapshot: Snapshot) -> None:
+        if snapshot.stamp != self.stamp or len(snapshot.partitions) != self._setting.partitions:
+            raise ProtocolError(f"the saved hints are not for {self.stamp}")
         scheme = self._setting.pir
         with self._meter_for_hints("client_setup").timing("client"):
             clients = [scheme.restore(saved) for saved in snapshot.partitions]
@@ -66,20 +71,16 @@ class Client:
 
     def discover(self, numbers: PhoneNumbers, padding: Padding) -> Outcome:
         self.finish_unanswered()
-        registered = np.zeros(len(numbers), dtype=bool)
-        undetermined = np.zeros(len(numbers), dtype=bool)
-        for batch in range(padding.batches_for(len(numbers))):
-            some = slice(batch * padding.capacity, (batch + 1) * padding.capacity)
-            items = self._evaluate_oprf(numbers[some], padding.capacity)
-            # Always both buckets: stopping at a hit would show which contacts are registered.
-            rows = self._setting.filter.buckets_of(items).ravel()
-            buckets, known = self._fetch_rows(rows, padding.queries_per_partition)
-            wanted = items.repeat(BUCKETS_PER_CONTACT, axis=0)
-            hits = known & self._setting.filter.buckets_hold(buckets, wanted)
-            registered[some] = hits.reshape(-1, BUCKETS_PER_CONTACT).any(axis=1)
-            undetermined[some] = ~known.reshape(-1, BUCKETS_PER_CONTACT).all(axis=1)
+        # A repeated number would crowd its two partitions.
+        distinct, place = np.unique(numbers, return_inverse=True)
+        batches = np.array_split(distinct, padding.batches_for(len(distinct)))
+        with self._runner.repeating("Looking up contacts", len(batches)) as turns:
+            results = [self._look_up(batches[turn], padding) for turn in turns]
+        hits, known, rounds = zip(*results, strict=True)
+        registered = np.logical_or(*np.concatenate(hits)[place].T)
+        undetermined = ~registered & ~np.logical_and(*np.concatenate(known)[place].T)
         self._round += 1
-        return Outcome(registered, undetermined & ~registered)
+        return Outcome(registered, undetermined, _what_showed(len(batches), sum(rounds), padding))
 
     def finish_unanswered(self) -> None:
         """Sends an interrupted round again, byte for byte.
@@ -110,7 +111,7 @@ class Client:
     @property
     def _pir(self) -> PartitionedClient:
         if self._hints is None:
-            raise ProtocolError("the client has no hints; set it up first")
+            raise ProtocolError("the client has no usable hints; restore it, or set it up")
         return self._hints
 
     def _meter_for_hints(self, phase: Phase) -> Meter:
@@ -127,13 +128,32 @@ class Client:
         self._hints = PartitionedClient(scheme, clients, self._runner)
         self._unanswered = {}
 
-    def _apply_edits(self, edits: Edits, meter: Meter) -> None:
-        pir = self._pir
-        pir.check_edits(edits)
-        self._hints = None  # Half-edited hints belong to no version.
+    @contextmanager
+    def _changing_hints(self, meter: Meter) -> Iterator[PartitionedClient]:
+        """Gives the hints up if the change fails, since some partitions will have made it."""
+        pir, self._hints = self._pir, None
         with meter.timing("client"):
-            pir.apply_edits(edits)
+            yield pir
         self._hints = pir
+
+    def _apply_edits(self, edits: Edits, meter: Meter) -> None:
+        self._pir.check_edits(edits)
+        with self._changing_hints(meter) as pir:
+            pir.apply_edits(edits)
+
+    def _look_up(self, numbers: PhoneNumbers, padding: Padding) -> tuple[Flags, Flags, int]:
+        """For each number's two buckets, whether they hold it and whether they are known; and
+        the rounds that this took."""
+        # The padding is looked up too, or the client's speed would show how much of it there is.
+        items = self._evaluate_oprf(numbers, padding.capacity)
+        # Always both buckets: stopping at a hit would show which contacts are registered.
+        rows = self._setting.filter.buckets_of(items).ravel()
+        plan = self._pir.plan(rows, padding.queries_per_partition)
+        buckets, known = self._fetch_rows(rows, plan)
+        wanted = items.repeat(BUCKETS_PER_CONTACT, axis=0)
+        hits = known & self._setting.filter.buckets_hold(buckets, wanted)
+        shape, real = (len(items), BUCKETS_PER_CONTACT), slice(len(numbers))
+        return hits.reshape(shape)[real], known.reshape(shape)[real], len(plan)
 
     def _evaluate_oprf(self, numbers: PhoneNumbers, capacity: int) -> Items:
         meter = self._ledger.meter("online", "oprf", self._round)
@@ -145,15 +165,15 @@ class Client:
             answer = self._channel.exchange({"offline": request}, meter)["offline"]
             (evaluated,) = Message.decode(answer).expect(Kind.OPRF_ANSWER, self.stamp, 1)
         with meter.timing("client"), self._runner.stage("Unblinding contacts") as task:
-            return items_of(self._oprf.finish(evaluated, task), capacity, task)[: len(numbers)]
+            return items_of(self._oprf.finish(evaluated, task), capacity, task)
 
-    def _fetch_rows(self, rows: RowNumbers, per_partition: int) -> tuple[Table, Flags]:
+    def _fetch_rows(self, rows: RowNumbers, plan: RowNumbers) -> tuple[Table, Flags]:
         meter = self._ledger.meter("online", "pir", self._round)
         buckets = np.zeros((len(rows), self._setting.filter.row_bytes), np.uint8)
         known = np.zeros(len(rows), dtype=bool)
-        for slots in self._pir.plan(rows, per_partition):
-            with meter.timing("client"):
-                offline, online = self._pir.request(rows, slots)
+        for slots in plan:
+            with self._changing_hints(meter) as pir:
+                offline, online = pir.request(rows, slots)
                 self._unanswered = {
                     "offline": Message(Kind.PIR_REQUEST, self.stamp, offline).encode(),
                     "online": Message(Kind.PIR_REQUEST, self.stamp, online).encode(),
@@ -174,8 +194,9 @@ class Client:
                 Message.decode(answer).expect(Kind.PIR_ANSWER, self.stamp, self._setting.partitions)
                 for answer in (answers["offline"], answers["online"])
             )
-            records = self._pir.reconstruct(offline, online)
-        self._unanswered = {}
+        with self._changing_hints(meter) as pir:
+            records = pir.reconstruct(offline, online)
+            self._unanswered = {}
         self._save(meter)
         return records
 
@@ -183,3 +204,17 @@ class Client:
         if self._keep is not None:
             with meter.timing("client"):
                 self._keep(Snapshot(self.stamp, self._pir.save(), self._unanswered))
+
+
+def _what_showed(batches: int, rounds: int, padding: Padding) -> tuple[str, ...]:
+    notes = []
+    if batches > 1:
+        notes.append(
+            f"Over capacity: the servers saw {batches:,} batches of {padding.capacity:,}, and so "
+            "the rough size of the address book. A higher capacity hides it."
+        )
+    if rounds > batches:
+        notes.append(
+            "Overflow: the servers saw an extra round, and so that a partition was crowded."
+        )
+    return tuple(notes)

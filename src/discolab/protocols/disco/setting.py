@@ -8,6 +8,8 @@ from discolab.oprf.interface import Oprf
 from discolab.pir.interface import PirScheme
 from discolab.updates.interface import UpdateStrategy
 
+USUAL_TAG_BITS = 32
+
 
 @dataclass(frozen=True)
 class Padding:
@@ -33,7 +35,11 @@ class Setting:
 
     @property
     def shortcuts(self) -> tuple[str, ...]:
-        return (self.oprf.shortcut,) if self.oprf.shortcut else ()
+        notes = [self.oprf.shortcut] if self.oprf.shortcut else []
+        if self.filter.tag_bits < USUAL_TAG_BITS:
+            one_in = 2**self.filter.tag_bits // (2 * self.filter.bucket_size)
+            notes.append(f"Short tags: up to 1 stranger in {max(1, one_in):,} passes for a user.")
+        return tuple(notes)
 
     def setup_bytes(self) -> float:
         """A new client's request for hints, and the hints."""

@@ -1,0 +1,130 @@
+"""Loads a user's class from FILE.py:Class, and explains its faults in its own terms."""
+
+import hashlib
+import importlib.util
+import inspect
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from discolab.errors import DiscolabError, InputError
+from discolab.oprf.interface import Oprf, OprfClient, OprfCost, OprfServer
+from discolab.pir.interface import PirClient, PirCost, PirScheme
+from discolab.store.files import as_path, read_small_file
+from discolab.updates.interface import UpdateStrategy
+
+MAX_SOURCE_BYTES = 2**24
+
+# What each method must return. A list of types stands for a tuple of such values.
+_RETURNS: dict[type, dict[str, type | list[type]]] = {
+    Oprf: {"server": OprfServer, "client": OprfClient, "cost": OprfCost},
+    OprfServer: {"evaluate": np.ndarray, "answer": bytes},
+    OprfClient: {"request": bytes, "finish": np.ndarray},
+    PirScheme: {
+        "make_hints": bytes,
+        "answer": bytes,
+        "client": PirClient,
+        "restore": PirClient,
+        "cost": PirCost,
+    },
+    PirClient: {"request": [bytes, bytes], "reconstruct": [np.ndarray, np.ndarray], "save": bytes},
+    UpdateStrategy: {"announce": list},
+}
+
+
+def is_plug_in(name: str) -> bool:
+    return name.rpartition(":")[0].endswith(".py")
+
+
+def lasting_name(name: str) -> str:
+    """A part's name without a plug-in's folder, which may move."""
+    return Path(name).name
+
+
+def load_plug_in(name: str, interface: type) -> Callable[..., Any]:
+    """The class's constructor. Its objects come wrapped in checks."""
+    file, _, class_name = name.rpartition(":")
+    path = as_path(file, "the plug-in")
+    found = getattr(_import_file(path), class_name, None)
+    if not (inspect.isclass(found) and issubclass(found, interface)):
+        raise InputError(f"{path} has no subclass of {interface.__name__} named {class_name!r}")
+    if inspect.isabstract(found):
+        missing = ", ".join(sorted(vars(found)["__abstractmethods__"]))
+        raise InputError(f"{name} must also define: {missing}")
+    return _checked(found, class_name, interface, path)
+
+
+def _import_file(path: Path) -> ModuleType:
+    # From the source each time, so that a notebook sees an edit at once.
+    source = read_small_file(path, MAX_SOURCE_BYTES)
+    name = "_discolab_plug_in_" + hashlib.sha256(ascii(path.absolute()).encode()).hexdigest()[:16]
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    if (folder := str(path.absolute().parent)) not in sys.path:
+        sys.path.append(folder)  # For the modules beside it.
+    with _blaming("loading the plug-in", path):
+        exec(compile(importlib.util.decode_source(source), path, "exec"), vars(module))
+    return module
+
+
+@contextmanager
+def _blaming(action: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (DiscolabError, CancelledError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+        line = f" at line {frames[-1].lineno}" if frames else ""
+        raise InputError(f"{path}: {action} failed{line}: {error!r:.300}") from error
+
+
+def _checked(
+    function: Callable[..., Any], name: str, returns: type | list[type], path: Path
+) -> Callable[..., Any]:
+    def call(*arguments: object) -> object:
+        with _blaming(name, path):
+            value = function(*arguments)
+        if not _fits(value, returns):
+            found = [type(item) for item in value] if isinstance(value, tuple) else type(value)
+            raise InputError(
+                f"{path}: {name} returned {_describe(found)}; it must return {_describe(returns)}"
+            )
+        is_part = isinstance(returns, type) and returns in _RETURNS
+        return _CheckedPart(value, returns, path) if is_part else value
+
+    return call
+
+
+class _CheckedPart:
+    def __init__(self, part: object, interface: Any, path: Path) -> None:  # noqa: ANN401
+        self._part = part
+        self._returns = _RETURNS[interface]
+        self._path = path
+
+    def __getattr__(self, name: str) -> object:
+        label = f"{type(self._part).__name__}.{name}"
+        with _blaming(label, self._path):
+            value = getattr(self._part, name)
+        if not callable(value):
+            return value
+        return _checked(value, label, self._returns.get(name, object), self._path)
+
+
+def _fits(value: object, kind: type | list[type]) -> bool:
+    if not isinstance(kind, list):
+        return isinstance(value, kind)
+    return isinstance(value, tuple) and len(value) == len(kind) and all(map(_fits, value, kind))
+
+
+def _describe(kind: type | list[type]) -> str:
+    if isinstance(kind, list):
+        return f"({', '.join(item.__name__ for item in kind[:5])})"
+    return kind.__name__
