@@ -32,16 +32,19 @@ format: .venv/group-lint
 	"$(BIN)/ruff" format --quiet
 	"$(BIN)/clang-format" -i $(CXX_FILES)
 
-# The kernels' tests, against a second copy of the package. Without libstdc++ in the preload, the
-# first C++ exception aborts.
+# The kernels' tests, against a second copy of the package; -S keeps the first one out of reach.
+# Without libstdc++ in the preload, the first C++ exception aborts.
+SANITIZED_PYTHON = PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+  PYTHONPATH="build/sanitized/package:$$(echo .venv/lib/python*/site-packages)" \
+  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+  "$(BIN)/python" -S
+
 sanitize: install .venv/group-test
 	$(INSTALL) --no-build-isolation --no-deps --reinstall --target build/sanitized/package . \
 	  -Cbuild-dir=build/sanitized/cmake -Ccmake.build-type=None \
 	  "-Ccmake.define.CMAKE_CXX_FLAGS=-O1 -g1 $(SANITIZE)"
-	PYTHONPATH="build/sanitized/package:$$("$(BIN)/python" -c 'import site; print(site.getsitepackages()[0])')" \
-	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 PYTHONMALLOC=malloc \
-	  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
-	  "$(BIN)/python" -S -m pytest --capture=sys tests/native
+	$(SANITIZED_PYTHON) -c 'from discolab import _native; assert "sanitized" in _native.__file__'
+	$(SANITIZED_PYTHON) -m pytest --capture=sys tests/native
 
 test-arm: .venv/group-build
 	tools/test-arm
@@ -61,5 +64,5 @@ clean:
 
 .venv/installed: .venv/group-build CMakeLists.txt $(CXX_FILES)
 	@echo "Compiling the core; the first time takes about a minute."
-	$(INSTALL) --no-build-isolation --reinstall-package discolab -Cbuild-dir=build/release --editable .
+	@$(INSTALL) --no-build-isolation --reinstall-package discolab -Cbuild-dir=build/release --editable .
 	@touch $@
