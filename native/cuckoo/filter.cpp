@@ -6,7 +6,7 @@
 namespace discolab {
 namespace {
 
-constexpr size_t kLookAhead = 16;
+constexpr size_t kLookAhead = 32;
 constexpr size_t kItemsPerStep = 4096;
 
 // The search for a chain gives up after this many buckets: at a load of 0.95 with 3 slots.

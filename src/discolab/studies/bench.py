@@ -27,12 +27,13 @@ from discolab.task import Task, control
 _ROW_BYTES = 12
 _BATCH = 83  # The requests a partition for 1,024 contacts and 64 partitions.
 _CONTACTS = 1024
-_REPEATS = 7
+_LONG_REPEATS = 3
+_SHORT_REPEATS = 7
 _BYTES_PER_ROW = 48  # The table, the index, the items to insert, their filter, and slack.
 
 
 def bench(*, progress: bool = True, **options: object) -> Benchmark:
-    """Times each kernel on one thread, and hints on `threads` too. Short ones are medians.
+    """Times each kernel on one thread, and hints on `threads` too. Each time is a median.
 
     `options` are `rows`, `hint_factor` and `threads`. Every result is checked, outside the timer.
     """
@@ -91,14 +92,15 @@ def _time_pir(
         PirShape(rows=params.rows, row_bytes=_ROW_BYTES, hint_factor=params.hint_factor)
     )
     elements = params.hint_factor * params.rows
-    for threads in sorted({1, params.threads}):
+    # In turns, so that a noisy spell does not fall on one thread count alone.
+    for threads in sorted({1, params.threads}) * _LONG_REPEATS:
         with watch.timing("hint generation", elements, "element", threads) as task:
             hints = scheme.make_hints(table, task)
-    for _ in range(3):
+    for _ in range(_LONG_REPEATS):
         with watch.timing("client set-up", params.rows, "row") as task:
             client = scheme.client(hints)
             client.prepare(task)
-    for _ in range(_REPEATS):
+    for _ in range(_SHORT_REPEATS):
         rows = random.integers(0, params.rows, _BATCH)
         with watch.timing(f"requesting a batch of {_BATCH}", _BATCH, "lookup") as task:
             requests = client.request(rows, task)
@@ -116,7 +118,7 @@ def _time_filter(watch: _Stopwatch, count: int, random: np.random.Generator) -> 
         piece[:] = random.integers(0, 2**64, piece.shape, np.uint64)
     design = Design()
     shape = FilterShape(design.buckets_for(count), design.bucket_size, design.tag_bits)
-    for _ in range(3):
+    for _ in range(_LONG_REPEATS):
         with watch.timing("filter insertion", count, "item") as task:
             cuckoo = CuckooFilter(shape)
             cuckoo.fill(items, task)
@@ -127,7 +129,7 @@ def _time_oprf(watch: _Stopwatch) -> None:
     oprf = DiffieHellman()
     server, client = oprf.server(Task().random_bytes(SECRET_BYTES)), oprf.client()
     inputs = padded_inputs(np.empty(0, np.uint64), _CONTACTS, Task())
-    for _ in range(3):
+    for _ in range(_LONG_REPEATS):
         with watch.timing("dh in the clear", _CONTACTS, "item") as task:
             expected = server.evaluate(inputs, task)
         with watch.timing("dh blinding", _CONTACTS, "item") as task:
@@ -141,7 +143,7 @@ def _time_oprf(watch: _Stopwatch) -> None:
 
 def _time_floors(watch: _Stopwatch, table: Table) -> None:
     count = 2**22
-    for _ in range(_REPEATS):
+    for _ in range(_SHORT_REPEATS):
         with watch.timing(f"AES ({_native.aes_backend()})", count, "block") as task:
             _native.run_aes_floor(count, control(task))
         with watch.timing("memory at random, prefetched", count, "row") as task:
