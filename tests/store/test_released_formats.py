@@ -7,10 +7,11 @@ that was cut off between sending a batch and reading its answers. Their key prot
 import shutil
 from pathlib import Path
 
+from support import A, B, C, numbers_of
+
 import discolab
 from discolab.store.database import Database
 from discolab.task import Task
-from support import A, B, C, numbers_of
 
 
 def test_format_1_opens_whole(tmp_path):

@@ -12,7 +12,7 @@ def run(
     context: typer.Context,
     config: Annotated[
         str | None,
-        typer.Argument(metavar="[PRESET|FILE.toml]", help="hsw23, ss23, or a file of options."),
+        typer.Argument(metavar="PRESET|FILE.toml", help="hsw23, ss23, or a file of options."),
     ] = None,
     users: Annotated[str | None, option("N", "Registered users. Default: 2^20.")] = None,
     contacts: Annotated[str | None, option("N", "The client's contacts. Default: 1024.")] = None,

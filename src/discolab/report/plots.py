@@ -82,7 +82,7 @@ def plot_schedule(schedule: Schedule) -> list[Axes]:
     axes.axvline(least, color=_ORANGE, linestyle="--", label=f"the least that meets it: {least:,}")
     axes.set_yscale("log", base=2)
     if np.isnan(bounds).all():
-        axes.text(0.5, 0.8, "no partition can overflow", ha="center", transform=axes.transAxes)
+        axes.text(0.25, 0.8, "no partition can overflow", ha="center", transform=axes.transAxes)
     axes.xaxis.set_major_locator(MaxNLocator(nbins=7, integer=True, min_n_ticks=1))
     axes.set_xlabel("requests a partition")
     axes.set_ylabel("probability that a partition overflows")

@@ -1,0 +1,30 @@
+"""The examples in the README, the docs and the docstrings give what they show."""
+
+import doctest
+import importlib
+import re
+import shlex
+
+import pytest
+from support import ROOT, cli
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/reference.md", "docs/own-scheme.md"])
+def test_the_python_examples_of_a_page(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    outcome = doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8")
+    assert outcome.failed == 0 < outcome.attempted
+
+
+@pytest.mark.parametrize("module", ["scheduling", "studies.run", "studies.schedule"])
+def test_the_examples_in_docstrings(module):
+    outcome = doctest.testmod(importlib.import_module(f"discolab.{module}"))
+    assert outcome.failed == 0 < outcome.attempted
+
+
+def test_the_commands_in_the_readme(tmp_path):
+    (tmp_path / "data").symlink_to(ROOT / "data")
+    lines = re.findall(r"^discolab (\w+ .*--.*)$", (ROOT / "README.md").read_text(), re.MULTILINE)
+    runs = [cli(*shlex.split(line), cwd=tmp_path) for line in lines]
+    assert [run.returncode for run in runs] == [0] * 4
+    assert runs[1].stdout.startswith("Registered: 5 of 11 numbers.")
