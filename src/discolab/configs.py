@@ -6,8 +6,7 @@ import tomllib
 from importlib import resources
 from pathlib import Path
 
-from discolab.errors import InputError
-from discolab.params import nearest
+from discolab.errors import InputError, nearest
 from discolab.plugins import is_plug_in
 from discolab.store.files import as_path, read_small_file
 

@@ -1,14 +1,14 @@
 """The parameters of each command, validated once. docs/reference.md lists them."""
 
-import difflib
 import math
+import re
 import reprlib
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from discolab.errors import InputError
+from discolab.errors import InputError, nearest
 from discolab.machine import usable_cores
 from discolab.units import counted, format_count, parse_count
 
@@ -26,7 +26,7 @@ _SAFE_LOADS = {1: 0.4, 2: 0.8}
 _USUAL_SAFE_LOAD = 0.9
 
 
-def _count(low: int, high: int, *, power_of_two: bool = False) -> BeforeValidator:
+def count_within(low: int, high: int, *, power_of_two: bool = False) -> BeforeValidator:
     def check(value: object) -> int:
         count = parse_count(value)
         if not low <= count <= high or (power_of_two and count.bit_count() != 1):
@@ -37,11 +37,13 @@ def _count(low: int, high: int, *, power_of_two: bool = False) -> BeforeValidato
     return BeforeValidator(check)
 
 
-Users = Annotated[int, _count(0, MAX_USERS)]
-Capacity = Annotated[int, _count(1, MAX_CONTACTS)]
-HintFactor = Annotated[int, _count(1, 256)]
+Users = Annotated[int, count_within(0, MAX_USERS)]
+Capacity = Annotated[int, count_within(1, MAX_CONTACTS)]
+HintFactor = Annotated[int, count_within(1, 256)]
 Threads = Annotated[
-    int, _count(1, MAX_THREADS), Field(default_factory=lambda: min(usable_cores(), MAX_THREADS))
+    int,
+    count_within(1, MAX_THREADS),
+    Field(default_factory=lambda: min(usable_cores(), MAX_THREADS)),
 ]
 
 
@@ -74,10 +76,10 @@ class Design(Params):
     oprf: str = "dh"
     pir: str = "checklist"
     updates: str = "in-place"
-    partitions: Annotated[int, _count(1, MAX_PARTITIONS, power_of_two=True)] | None = None
+    partitions: Annotated[int, count_within(1, MAX_PARTITIONS, power_of_two=True)] | None = None
     hint_factor: HintFactor = 28
-    bucket_size: Annotated[int, _count(1, 16)] = 3
-    tag_bits: Annotated[int, _count(4, 64)] = 32
+    bucket_size: Annotated[int, count_within(1, 16)] = 3
+    tag_bits: Annotated[int, count_within(4, 64)] = 32
     load_factor: Annotated[float, Field(ge=0.01, le=1, allow_inf_nan=False)] | None = None
 
     def buckets_for(self, users: int) -> int:
@@ -99,15 +101,25 @@ class Design(Params):
         return self.partitions
 
 
-class RunParams(Design):
+class Sizes(Design):
+    """A design, its users and one client."""
+
     users: Users = 2**20
-    contacts: Annotated[int, _count(0, MAX_CONTACTS)] = 1024
-    real_users: Users | None = None
+    contacts: Annotated[int, count_within(0, MAX_CONTACTS)] = 1024
     capacity: Capacity | None = None
     padding: Literal["least", "paper"] = "least"
     index: bool = True
-    rounds: Annotated[int, _count(1, 100_000)] = 1
-    seed: Annotated[int, _count(0, 2**128)] | None = None
+
+    @property
+    def batch(self) -> int:
+        """The contacts in one padded batch."""
+        return self.capacity or max(1, self.contacts)
+
+
+class RunParams(Sizes):
+    real_users: Users | None = None
+    rounds: Annotated[int, count_within(1, 100_000)] = 1
+    seed: Annotated[int, count_within(0, 2**128)] | None = None
     threads: Threads
 
 
@@ -124,28 +136,23 @@ class DiscoverParams(Params):
 
 
 class ScheduleParams(Params):
-    contacts: Annotated[int, _count(0, 2**30)]
-    partitions: Annotated[int, _count(1, 2**30)]
+    contacts: Annotated[int, count_within(0, 2**30)]
+    partitions: Annotated[int, count_within(1, 2**30)]
 
 
 class BenchParams(Params):
-    rows: Annotated[int, _count(2**10, MAX_PARTITION_ROWS, power_of_two=True)] = 2**24
+    rows: Annotated[int, count_within(2**10, MAX_PARTITION_ROWS, power_of_two=True)] = 2**24
     hint_factor: HintFactor = 88
     threads: Threads
-
-
-def nearest(word: str, choices: Iterable[str]) -> str:
-    """The way out after a mistyped name."""
-    names = list(choices)
-    if close := difflib.get_close_matches(word, names, n=1, cutoff=0.7):
-        return f"did you mean {close[0]}?"
-    return f"choose from {', '.join(names)}"
 
 
 def _explain(error: "ErrorDetails", fields: Iterable[str]) -> str:
     name = str(error["loc"][0])
     if error["type"] == "extra_forbidden":
         return f"there is no parameter {reprlib.repr(name)}; {nearest(name, fields)}"
+    if error["type"] == "literal_error":
+        choices = re.findall(r"'([^']*)'", error["ctx"]["expected"])
+        return f"{name} is {reprlib.repr(error['input'])}; {nearest(str(error['input']), choices)}"
     if error["type"] == "missing":
         return f"{name} is missing"
     value = error["input"]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from discolab.cuckoo.filter import FilterShape
-from discolab.errors import InputError
+from discolab.errors import InputError, nearest
 from discolab.oprf.dh import DiffieHellman
 from discolab.oprf.interface import Oprf
 from discolab.oprf.none import HashOnly
-from discolab.params import Design, nearest
+from discolab.params import Design
 from discolab.pir.checklist import Checklist
 from discolab.pir.interface import PirScheme, PirShape
 from discolab.plugins import is_plug_in, load_plug_in

@@ -5,6 +5,7 @@ Each contact looks up two buckets, so n contacts throw 2n balls into the partiti
 
 import math
 from bisect import bisect_left
+from functools import lru_cache
 
 from scipy.special import betainc
 
@@ -21,13 +22,7 @@ def queries_per_partition(contacts: int, partitions: int) -> int:
     >>> queries_per_partition(1024, 64)
     83
     """
-    return bisect_left(
-        range(BUCKETS_PER_CONTACT * contacts),
-        True,
-        key=lambda load: (
-            overflow_bound(contacts, partitions, load) <= OVERFLOW_PROBABILITY * _ROUNDING
-        ),
-    )
+    return least_load(BUCKETS_PER_CONTACT * contacts, partitions)
 
 
 def paper_queries_per_partition(contacts: int, partitions: int) -> int:
@@ -36,22 +31,33 @@ def paper_queries_per_partition(contacts: int, partitions: int) -> int:
     >>> paper_queries_per_partition(1024, 64)
     84
     """
-
-    def is_enough(load: int) -> bool:
-        tail = _tail(contacts, partitions, load)
-        return tail < 1 and -math.expm1(partitions * math.log1p(-tail)) < OVERFLOW_PROBABILITY
-
-    return bisect_left(range(BUCKETS_PER_CONTACT * contacts), True, key=is_enough)
+    return paper_load(BUCKETS_PER_CONTACT * contacts, partitions)
 
 
 def overflow_bound(contacts: int, partitions: int, load: int) -> float:
     """The union bound on some partition getting more than `load` lookups."""
-    return min(1.0, partitions * _tail(contacts, partitions, load + 1))
+    return min(1.0, partitions * _tail(BUCKETS_PER_CONTACT * contacts, partitions, load + 1))
 
 
-def _tail(contacts: int, partitions: int, least: int) -> float:
-    """Pr[one partition gets `least` or more], taken directly: 1 - CDF has no digits left here."""
-    balls = BUCKETS_PER_CONTACT * contacts
+@lru_cache(maxsize=2**12)
+def least_load(balls: int, bins: int) -> int:
+    def is_enough(load: int) -> bool:
+        return bins * _tail(balls, bins, load + 1) <= OVERFLOW_PROBABILITY * _ROUNDING
+
+    return bisect_left(range(balls), True, key=is_enough)
+
+
+@lru_cache(maxsize=2**12)
+def paper_load(balls: int, bins: int) -> int:
+    def is_enough(load: int) -> bool:
+        tail = _tail(balls, bins, load)
+        return tail < 1 and -math.expm1(bins * math.log1p(-tail)) < OVERFLOW_PROBABILITY
+
+    return bisect_left(range(balls), True, key=is_enough)
+
+
+def _tail(balls: int, bins: int, least: int) -> float:
+    """Pr[one bin gets `least` or more], taken directly: 1 - CDF has no digits left here."""
     if least > balls:
         return 0.0
-    return 1.0 if least == 0 else float(betainc(least, balls - least + 1, 1 / partitions))
+    return 1.0 if least == 0 else float(betainc(least, balls - least + 1, 1 / bins))

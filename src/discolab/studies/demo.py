@@ -60,7 +60,7 @@ def demo(*, progress: bool = True) -> DemoResult:
 
 
 def _sample(name: str) -> AddressBook:
-    with resources.as_file(resources.files("discolab") / "samples" / name) as path:
+    with resources.as_file(resources.files("discolab") / "data" / "samples" / name) as path:
         return read_address_book(path, "US")
 
 

@@ -102,9 +102,8 @@ def _real_users(params: RunParams, unasked: int) -> int:
 
 
 def _padding(params: RunParams, setting: Setting) -> Padding:
-    capacity = params.capacity or max(1, params.contacts)
     rule = paper_queries_per_partition if params.padding == "paper" else queries_per_partition
-    return Padding(capacity, rule(capacity, setting.partitions))
+    return Padding(params.batch, rule(params.batch, setting.partitions))
 
 
 def _require_memory(setting: Setting, params: RunParams) -> None:

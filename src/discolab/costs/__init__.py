@@ -1,0 +1,1 @@
+"""Private: bytes, seconds and dollars at any scale, from formulas."""

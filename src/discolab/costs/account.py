@@ -1,0 +1,44 @@
+"""The bytes of one protocol at one size."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from discolab.ledger import Party, Phase, Step
+
+
+@dataclass(frozen=True)
+class Transfer:
+    phase: Phase
+    step: Step
+    sender: Party
+    receiver: Party
+    size: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Account:
+    """For one client. `client_setup` is paid once, `base` and `online` for each discovery, and
+    `update` at each sync. A protocol with one server calls it `offline`."""
+
+    transfers: tuple[Transfer, ...]
+    round_trips: Mapping[Phase, int]
+    """The client's, one after the other, for each phase that has transfers."""
+    client_bytes: float
+    """What the client keeps between discoveries."""
+    server_bytes: float
+    """The table that each server holds."""
+    resolved: Mapping[str, object] = field(default_factory=dict)
+    """Parameters that the model chose, or derived."""
+    notes: tuple[str, ...] = ()
+    """A sentence for each thing that is fitted, estimated or left out."""
+
+
+def exchange(
+    phase: Phase, step: Step, server: Party, up: float, down: float
+) -> tuple[Transfer, ...]:
+    """The client's request and the server's answer, less any that is empty."""
+    both = (
+        Transfer(phase, step, "client", server, up),
+        Transfer(phase, step, server, "client", down),
+    )
+    return tuple(transfer for transfer in both if transfer.size)

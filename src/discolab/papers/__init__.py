@@ -1,0 +1,1 @@
+"""Private: the published tables, and the rule that recomputes each cell."""

@@ -1,0 +1,100 @@
+"""What is known of one paper: its tables' shapes, the rule for each cell, and its errata."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from discolab.papers.cells import Place, Sources
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a rule makes of a cell. Numbers are in the cell's unit."""
+
+    recomputed: float | None = None
+    """By the authors' own accounting. None for a cell that no formula gives."""
+    tolerance: float = 0
+    """How far, relative to `recomputed`, the printed value may lie beyond its own rounding."""
+    slack: float = 0
+    """The same, as an absolute difference."""
+    rounding: Literal["nearest", "down"] = "nearest"
+    fitted: bool = False
+    """The formula or its parameters were found by search, so agreement is weaker evidence."""
+    erratum: int | None = None
+    corrected: float | None = None
+    """With an erratum. `recomputed` must then give either this or the printed value."""
+    unexplained: bool = False
+    """Known not to match, or to have no formula, for no known reason."""
+    note: str = ""
+
+
+Rule = Callable[[Place, Sources], Finding | None]
+
+
+class Rules:
+    """The rules of one paper, by table and column."""
+
+    def __init__(self) -> None:
+        self._rules: dict[tuple[str, str], Rule] = {}
+
+    def cells(self, tables: str, columns: str) -> Callable[[Rule], Rule]:
+        """Registers a rule for each of `columns` in each of `tables`; spaces separate them."""
+
+        def register(rule: Rule) -> Rule:
+            for key in ((table, column) for table in tables.split() for column in columns.split()):
+                if self._rules.setdefault(key, rule) is not rule:
+                    raise KeyError(f"two rules for {key}")
+            return rule
+
+        return register
+
+    def apply(self, place: Place, sources: Sources) -> Finding | None:
+        rule = self._rules.get((place.table, place.column))
+        return rule(place, sources) if rule else None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table's shape. Headings may hold line breaks."""
+
+    title: str
+    keys: Mapping[str, str]
+    """The keys that name a row, with their headings."""
+    columns: Mapping[str, str]
+    """Headings, in the paper's order. One such as `{days} days` spreads that key across."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """What the paper calls a key's value."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A number that an erratum rests on."""
+
+    what: str
+    printed: str
+    """Empty where the paper prints none."""
+    value: float
+    unit: str = ""
+    decimals: int = 2
+
+
+@dataclass(frozen=True)
+class Erratum:
+    number: int
+    where: str
+    reason: str
+    """One line."""
+    evidence: str
+    """How anyone can check it."""
+    figures: Callable[[Sources], Iterable[Figure]]
+    """Computed, like cells."""
+
+
+@dataclass(frozen=True)
+class Paper:
+    name: str
+    citation: str
+    layouts: Mapping[str, Layout]
+    """By table. A table with none, such as `text`, is listed a cell a row."""
+    rules: tuple[Rules, ...]
+    errata: tuple[Erratum, ...]
