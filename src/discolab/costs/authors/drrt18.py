@@ -18,8 +18,10 @@ ITEM_BYTES = 16  # Table 1. Also a mask, and a block of a DPF key.
 STATISTICAL_BITS = 40  # Table 1.
 TABLE_SECURITY_BITS = 10  # As in the authors' benchmark; Sect. 5.3 has 20.
 HASHES = 3  # Sect. 5.3.
-BASE_OT_BYTES = 20 * 2**10  # An estimate, for both directions together.
 CLIENT_STORAGE_BYTES = 0  # Nothing outlasts a discovery (Sect. 7.2).
+
+# Estimates: a point for each of 128 base OTs, and the matrix that extends them.
+BASE_OT_UP_BYTES, BASE_OT_DOWN_BYTES = 4 * 2**10, 16 * 2**10
 
 # The default c of Sect. 5.3, and Table 2's setting with the least traffic for 2^10 contacts.
 DEFAULT_BIN_FACTOR, DEFAULT_BLOCK_SIZE = 0.25, 1
@@ -145,7 +147,7 @@ class PirPsi:
     @property
     def client_traffic(self) -> int:
         """The bytes on the client's two links, which is what Tables 2 and 3 count."""
-        psi = BASE_OT_BYTES + self.psi_up_bytes + self.psi_down_bytes
+        psi = BASE_OT_UP_BYTES + BASE_OT_DOWN_BYTES + self.psi_up_bytes + self.psi_down_bytes
         return 2 * self.query_bytes + self.shuffle_bytes + psi
 
     @property
@@ -156,7 +158,7 @@ class PirPsi:
     def transfers(self) -> tuple[Transfer, ...]:
         """Fig. 2 sends the masks' share to server 1; the code sends it to server 2, as here."""
         return (
-            *exchange("base", "psi", "online", BASE_OT_BYTES / 2, BASE_OT_BYTES / 2),
+            *exchange("base", "psi", "online", BASE_OT_UP_BYTES, BASE_OT_DOWN_BYTES),
             Transfer("online", "pir", "client", "offline", self.query_bytes),
             Transfer("online", "pir", "client", "online", self.query_bytes + self.shuffle_bytes),
             Transfer("online", "pir", "offline", "online", self.between_servers),
@@ -187,7 +189,7 @@ def account(params: CostParams) -> Account:
             "bin_size": setting.bin_size,
         },
         notes=(
-            "The base OTs' bytes, their even split and their round trips are estimates.",
+            "The base OTs' bytes and round trips are estimates.",
             f"The table is sized to fail with probability 2^-{TABLE_SECURITY_BITS}, as in the "
             "authors' benchmark.",
         ),

@@ -7,15 +7,15 @@ of Demmler et al. lengthens the tags until a whole discovery errs with probabili
 import math
 
 from discolab.costs.account import Account, exchange
+from discolab.costs.authors.filters import Filter
 from discolab.costs.params import CostParams
 from discolab.ledger import Phase
 
 ORIGINAL_TAG_BITS = 16  # Sect. 7.3.
 STATISTICAL_BITS = 40  # Sect. 7.3.
 
-# Demmler et al. do not state these three. They are fitted to their Table 3 and Sect. 7.3.
+# Demmler et al. do not state these two. They are fitted to their Table 3 and Sect. 7.3.
 BUCKET_SIZE = 3
-SLOTS_PER_USER = 1.5
 POINT_BYTES = 32
 
 
@@ -34,7 +34,8 @@ def tag_bits(contacts: int) -> int:
 
 
 def filter_bytes(users: int, bits: int) -> float:
-    return SLOTS_PER_USER * users * bits / 8
+    """Empty slots are sent too. For 2^k users, a third of the slots are empty."""
+    return Filter(users, BUCKET_SIZE, bits).plain_bytes
 
 
 def storage_bytes(users: int, contacts: int) -> float:
@@ -44,10 +45,6 @@ def storage_bytes(users: int, contacts: int) -> float:
 def online_bytes(contacts: int) -> int:
     """A point each way for each contact."""
     return 2 * POINT_BYTES * contacts
-
-
-def total_bytes(users: int, contacts: int) -> float:
-    return storage_bytes(users, contacts) + online_bytes(contacts)
 
 
 def account(params: CostParams) -> Account:
@@ -67,8 +64,8 @@ def account(params: CostParams) -> Account:
         server_bytes=table,
         resolved={"tag_bits": tag_bits(params.batch), "bucket_size": BUCKET_SIZE},
         notes=(
-            f"The filter's {SLOTS_PER_USER:g} slots a user and the {POINT_BYTES}-byte points are "
-            "fitted to Table 3 of Demmler et al.",
+            f"The filter's shape (a power of two of {BUCKET_SIZE}-slot buckets) and the "
+            f"{POINT_BYTES}-byte points are fitted to Table 3 of Demmler et al.",
             f"Tags are sized so that a discovery errs with probability 2^-{STATISTICAL_BITS}; "
             f"Resende and Aranha use {ORIGINAL_TAG_BITS} bits.",
         ),

@@ -1,0 +1,101 @@
+"""The numbers in the text that concern PIR-PSI itself."""
+
+from discolab.costs.authors import drrt18
+from discolab.costs.authors.drrt18 import PirPsi
+from discolab.papers.cells import Place, Sources
+from discolab.papers.drrt18.tables import setting_of
+from discolab.papers.paper import Finding, Rules
+from discolab.quantities import DAY
+
+RULES = Rules()
+
+_ABOUT = 0.05  # For a round number that the paper gives as approximate.
+
+# E21: the cells of Table 2 for which the text has a neighbour's time.
+MISQUOTED_TIMES = {
+    "time_t16": {"db": "2^20", "contacts": "256", "c": "0.25", "b": "4"},
+    "time_t1": {"db": "2^28", "contacts": "1", "c": "1", "b": "32"},
+}
+
+
+def bits_lost_by_doubling() -> float:
+    """From 2^24 items on, where the CDFs of Eq. 2 are 1 and e no longer matters."""
+    return drrt18.three_hash_security_bits(2**24, 2) - drrt18.three_hash_security_bits(2**25, 2)
+
+
+@RULES.cells("text", "budget_per_discovery")
+def _weekly_budget(place: Place, sources: Sources) -> Finding:
+    """Sect. 1.1: every user runs one discovery a week."""
+    return Finding(1000 * 7 * DAY / place.count("users"))
+
+
+@RULES.cells("text", "expansion")
+def _expansion(place: Place, sources: Sources) -> Finding:
+    return Finding(drrt18.expansion(2**24, place.count("lambda")), note="Eq. 2 at N = 2^24.")
+
+
+@RULES.cells("text", "lambda")
+def _security(place: Place, sources: Sources) -> Finding:
+    """App. B does not say for which N."""
+    expansion = place.count("expansion")
+    if place.count("hashes") == 3:
+        bits = drrt18.three_hash_security_bits(2**20, expansion)
+        return Finding(bits, tolerance=_ABOUT, note="Eq. 2 at N = 2^20.")
+    small, large = (drrt18.two_hash_security_bits(items, expansion) for items in (2**10, 2**20))
+    note = f"Eq. 1 at N = 2^10, which was chosen to fit; 2^20 gives {large:.1f}."
+    return Finding(small, fitted=True, note=note)
+
+
+@RULES.cells("text", "lambda_loss_per_doubling")
+def _loss(place: Place, sources: Sources) -> Finding:
+    loss = bits_lost_by_doubling()
+    return Finding(loss, erratum=20, corrected=loss)
+
+
+@RULES.cells("text", "table_size_2_over_3_hashes")
+def _table_ratio(place: Place, sources: Sources) -> Finding:
+    items, bits = place.count("db"), place.count("lambda")
+    two, three = drrt18.two_hash_expansion(items, bits), drrt18.expansion(items, bits)
+    note = f"With two hash functions the authors' code rounds e up to a whole number, here {two}."
+    return Finding(two / three, note=note)
+
+
+@RULES.cells("text", "comm")
+def _traffic(place: Place, sources: Sources) -> Finding | None:
+    if "psi" in place.keys:
+        return None
+    if "b" in place.keys:
+        return Finding(place.from_bytes(setting_of(place).client_traffic))
+    users, contacts = place.count("db"), place.count("contacts")
+    setting = PirPsi(users, contacts, float(place.keys["c"]), 1, place.count("hashes"))
+    return Finding(
+        place.from_bytes(setting.client_traffic),
+        unexplained=True,
+        note="Fig. 5 does not give its block size, and b = 1 gives less than is printed.",
+    )
+
+
+@RULES.cells("text", "update_comm")
+def _update_traffic(place: Place, sources: Sources) -> Finding:
+    setting = PirPsi(place.count("db"), place.count("contacts"), bin_factor=1, block_size=1)
+    return Finding(
+        place.from_bytes(setting.client_traffic),
+        tolerance=_ABOUT,
+        fitted=True,
+        note="Recomputed with b = 1, which fits the same rows of Table 2 (E18).",
+    )
+
+
+@RULES.cells("text", "time_t1 time_t16")
+def _quoted_time(place: Place, sources: Sources) -> Finding | None:
+    if place.keys != MISQUOTED_TIMES[place.column]:
+        return None
+    return Finding(erratum=21, corrected=sources.value("drrt18", "2", place.column, **place.keys))
+
+
+@RULES.cells("text", "binning_gain")
+def _binning_gain(place: Place, sources: Sources) -> Finding:
+    gain = sources.value("drrt18", "4", "time_no_binning") / sources.value(
+        "drrt18", "4", "time_all"
+    )
+    return Finding(note=f"Sect. 1.2 gives no sizes for this gain; Table 4 has {gain:.0f}x.")
