@@ -62,7 +62,8 @@ clean:
 	$(INSTALL) --group $*
 	@touch $@
 
-.venv/installed: .venv/group-build CMakeLists.txt $(CXX_FILES)
+# The editable install keeps a map of the modules, which a new package outdates.
+.venv/installed: .venv/group-build CMakeLists.txt $(CXX_FILES) $(shell find src -name __init__.py)
 	@echo "Compiling the core; the first time takes about a minute."
 	@$(INSTALL) --no-build-isolation --reinstall-package discolab -Cbuild-dir=build/release --editable .
 	@touch $@

@@ -15,8 +15,11 @@ __all__ = [
     "ProtocolError",
     "bench",
     "build",
+    "cost",
     "demo",
     "discover",
+    "plan",
+    "reproduce",
     "run",
     "schedule",
 ]
@@ -24,8 +27,11 @@ __all__ = [
 if TYPE_CHECKING:
     from discolab.studies.bench import bench
     from discolab.studies.build import build
+    from discolab.studies.cost import cost
     from discolab.studies.demo import demo
     from discolab.studies.discover import discover
+    from discolab.studies.plan import plan
+    from discolab.studies.reproduce import reproduce
     from discolab.studies.run import run
     from discolab.studies.schedule import schedule
 

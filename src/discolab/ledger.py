@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -26,6 +26,20 @@ class Cost:
     cpu_seconds: float
     bytes_sent: int
     origin: Origin
+
+
+def cost_rows(
+    when: tuple[Phase, Step, int],
+    party: Party,
+    times: tuple[float, float],
+    sent: Mapping[Party, int],
+    origin: Origin,
+) -> Iterator[Cost]:
+    """A row for each receiver. `times` are wall and CPU seconds."""
+    links: list[tuple[Party | None, int]] = [*sent.items()] or [(None, 0)]
+    for receiver, size in links:
+        yield Cost(*when, party, receiver, *times, size, origin)
+        times = (0.0, 0.0)
 
 
 class Meter:
@@ -56,15 +70,11 @@ class Meter:
     def costs(self, phase: Phase, step: Step, round_number: int) -> Iterator[Cost]:
         parties: tuple[Party, ...] = ("client", "offline", "online")
         for party in parties:
-            if party not in self._times and party not in self._sent:
-                continue
-            wall, cpu = self._times[party]
-            links: list[tuple[Party | None, int]] = [*self._sent[party].items()] or [(None, 0)]
-            for receiver, size in links:
-                yield Cost(
-                    phase, step, round_number, party, receiver, wall, cpu, size, self._origin
+            if party in self._times or party in self._sent:
+                when = (phase, step, round_number)
+                yield from cost_rows(
+                    when, party, self._times[party], self._sent[party], self._origin
                 )
-                wall = cpu = 0.0
 
 
 class Ledger:

@@ -39,6 +39,7 @@ def count_within(low: int, high: int, *, power_of_two: bool = False) -> BeforeVa
 
 Users = Annotated[int, count_within(0, MAX_USERS)]
 Capacity = Annotated[int, count_within(1, MAX_CONTACTS)]
+Seed = Annotated[int, count_within(0, 2**128)]
 HintFactor = Annotated[int, count_within(1, 256)]
 Threads = Annotated[
     int,
@@ -59,14 +60,15 @@ class Params(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     @classmethod
-    def of(cls, values: Mapping[str, object]) -> Self:
+    def of(cls, values: Mapping[str, object], also_known: Iterable[str] = ()) -> Self:
         """Validates `values`, in which None stands for the default."""
         given = {k: v for k, v in values.items() if v is not None or k not in cls.model_fields}
         try:
             return cls.model_validate(given)
         except ValidationError as error:
             first = error.errors()[0]
-            raise ParameterError(_explain(first, cls.model_fields), str(first["loc"][0])) from None
+            names = [*cls.model_fields, *(name for name in also_known if name not in values)]
+            raise ParameterError(_explain(first, names), str(first["loc"][0])) from None
 
 
 class Design(Params):
@@ -119,7 +121,7 @@ class Sizes(Design):
 class RunParams(Sizes):
     real_users: Users | None = None
     rounds: Annotated[int, count_within(1, 100_000)] = 1
-    seed: Annotated[int, count_within(0, 2**128)] | None = None
+    seed: Seed | None = None
     threads: Threads
 
 
@@ -138,6 +140,13 @@ class DiscoverParams(Params):
 class ScheduleParams(Params):
     contacts: Annotated[int, count_within(0, 2**30)]
     partitions: Annotated[int, count_within(1, 2**30)]
+    trials: Annotated[int, count_within(0, 2**36)] = 0
+    seed: Seed | None = None
+
+
+class ReproduceParams(Params):
+    measure: bool = False
+    max_users: Annotated[int, count_within(2**10, MAX_USERS)] = 2**28
 
 
 class BenchParams(Params):

@@ -65,7 +65,8 @@ _KINDS = {
     "dollars a GB": _Kind(
         {f"/{unit}": 10**9 / scale for unit, scale in _BYTES.items()}, "0.05/GB", 0, 10**6
     ),
-    "number": _Kind({"k": 10**3, "M": 10**6}, "100", 10**-9, 10**9),
+    "number": _Kind({"k": 10**3, "M": 10**6}, "100", 10**-6, 10**9),
+    "factor": _Kind({f"/{2**power}": 2**-power for power in range(1, 11)}, "1/4", 2**-10, 2**10),
 }
 
 
@@ -83,7 +84,7 @@ def parse_quantity(value: object, kind_name: str) -> float:
         Decimal(found["number"].replace(",", "")) * Decimal(str(kind.units.get(unit, 1)))
     )
     if not (math.isfinite(amount) and kind.least <= amount <= kind.most):
-        measure = "" if kind_name == "number" else f" ({kind_name})"
+        measure = "" if kind_name in ("number", "factor") else f" ({kind_name})"
         raise ValueError(
             f"it must be from {kind.least:g} to {kind.most:g}{measure}, written like {kind.example}"
         )

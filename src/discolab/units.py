@@ -45,6 +45,10 @@ def format_bytes(size: float) -> str:
     return f"{size:.0f} B"
 
 
+def format_dollars(dollars: float) -> str:
+    return f"${dollars:,.0f}"
+
+
 def format_seconds(seconds: float) -> str:
     units = (
         ("h", 3600, 7200),

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from discolab.cli import bench, build, demo, discover, run, schedule
+from discolab.cli import bench, build, cost, demo, discover, reproduce, run, schedule
 from discolab.errors import DiscolabError, InputError
 from discolab.report.text import printable
 
@@ -20,7 +20,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (demo.demo, run.run, build.build, discover.discover, schedule.schedule, bench.bench):
+for command in (
+    demo.demo,
+    run.run,
+    build.build,
+    discover.discover,
+    cost.cost,
+    cost.plan,
+    reproduce.reproduce,
+    schedule.schedule,
+    bench.bench,
+):
     app.command()(command)
 
 

@@ -1,5 +1,7 @@
 """Options that several commands share. Values stay text here; `params` reads and checks them."""
 
+from collections.abc import Callable
+from inspect import Signature, signature
 from typing import Annotated
 
 import typer
@@ -27,3 +29,37 @@ HintFactor = Annotated[
 BucketSize = Annotated[str | None, option("B", "Tags in a bucket of the filter. Default: 3.")]
 TagBits = Annotated[str | None, option("V", "Bits in a tag. Default: 32.")]
 LoadFactor = Annotated[str | None, option("L", "The filter's highest load. Default: 0.9.")]
+Config = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="PRESET|FILE.toml", help="hsw23, ss23, messenger, or a file of options."
+    ),
+]
+Users = Annotated[str | None, option("N", "Registered users. Default: 2^20.")]
+Contacts = Annotated[str | None, option("N", "The client's contacts. Default: 1024.")]
+Capacity = Annotated[
+    str | None, option("N", "Contacts that a batch is padded to. Default: all of them.")
+]
+Padding = Annotated[str | None, option("RULE", "Requests a partition: least (default) or paper.")]
+Index = Annotated[
+    bool | None, typer.Option(help="Whether the client spends 2 bytes a row to find hints quickly.")
+]
+
+
+def taking(shared: Callable[..., None]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command the options of `shared` too. It finds all the values in its context."""
+
+    def extend(command: Callable[..., None]) -> Callable[..., None]:
+        def extended(context: typer.Context, **_: object) -> None:
+            command(context)
+
+        parameters = [
+            *signature(command).parameters.values(),
+            *signature(shared).parameters.values(),
+        ]
+        vars(extended)["__signature__"] = Signature(parameters)
+        extended.__annotations__ = {**command.__annotations__, **shared.__annotations__}
+        extended.__name__, extended.__doc__ = command.__name__, command.__doc__
+        return extended
+
+    return extend

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from discolab.results import Result
+    from discolab.results.base import Result
 
 
 def call_and_print(function: Callable[..., "Result"], context: typer.Context) -> None:
@@ -23,6 +23,6 @@ def call_and_print(function: Callable[..., "Result"], context: typer.Context) ->
         from discolab.report.terminal import show
 
         show(result)
-    if not getattr(result, "correct", True):
-        typer.echo("discolab: the outcome is not the plain intersection", err=True)
+    if result.failure:
+        typer.echo(f"discolab: {result.failure}", err=True)
         raise typer.Exit(1)

@@ -10,18 +10,13 @@ from discolab.cli.output import call_and_print
 
 def run(
     context: typer.Context,
-    config: Annotated[
-        str | None,
-        typer.Argument(metavar="PRESET|FILE.toml", help="hsw23, ss23, or a file of options."),
-    ] = None,
-    users: Annotated[str | None, option("N", "Registered users. Default: 2^20.")] = None,
-    contacts: Annotated[str | None, option("N", "The client's contacts. Default: 1024.")] = None,
+    config: options.Config = None,
+    users: options.Users = None,
+    contacts: options.Contacts = None,
     real_users: Annotated[
         str | None, option("N", "Users sent through the PRF; the rest are filler.")
     ] = None,
-    capacity: Annotated[
-        str | None, option("N", "Contacts that a batch is padded to. Default: all of them.")
-    ] = None,
+    capacity: options.Capacity = None,
     protocol: options.Protocol = None,
     oprf: options.Oprf = None,
     pir: options.Pir = None,
@@ -31,13 +26,8 @@ def run(
     bucket_size: options.BucketSize = None,
     tag_bits: options.TagBits = None,
     load_factor: options.LoadFactor = None,
-    padding: Annotated[
-        str | None, option("RULE", "Requests a partition: least (default) or paper.")
-    ] = None,
-    index: Annotated[
-        bool | None,
-        typer.Option(help="Whether the client spends 2 bytes a row to find hints quickly."),
-    ] = None,
+    padding: options.Padding = None,
+    index: options.Index = None,
     rounds: Annotated[str | None, option("R", "Discoveries on one set of hints.")] = None,
     seed: Annotated[str | None, option("S", "Makes the run repeatable, and no key secret.")] = None,
     threads: options.Threads = None,

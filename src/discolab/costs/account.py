@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from discolab.costs.batching import Batching
 from discolab.ledger import Party, Phase, Step
+from discolab.pir.checklist import INDEX_BYTES_PER_ROW
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,19 @@ class Transfer:
     sender: Party
     receiver: Party
     size: float
+
+
+@dataclass(frozen=True)
+class PirWork:
+    """What the time of a PIR scheme with hints depends on."""
+
+    batching: Batching
+    row_bytes: float
+    lookups: int
+
+    @property
+    def index_bytes(self) -> int:
+        return INDEX_BYTES_PER_ROW * self.batching.pieces * self.batching.rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +42,9 @@ class Account:
     """What the client keeps between discoveries."""
     server_bytes: float
     """The table that each server holds."""
+    filter_buckets: int | None = None
+    """Where the table is a Cuckoo filter."""
+    pir: PirWork | None = None
     resolved: Mapping[str, object] = field(default_factory=dict)
     """Parameters that the model chose, or derived."""
     notes: tuple[str, ...] = ()

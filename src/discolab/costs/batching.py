@@ -1,9 +1,10 @@
 """Ways to spread a batch of lookups over pieces of a table, so that no piece's load shows."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
+from discolab.costs.params import CostParams
 from discolab.scheduling import least_load, paper_load
 
 # Angel, Chen, Laine and Setty (2018): Cuckoo hashing with three copies, in 1.5 pieces a lookup.
@@ -18,35 +19,29 @@ class Batching:
     queries: int
     """To each piece."""
 
-
-def balls_into_bins(rows: int, lookups: int, partitions: int) -> Batching:
-    return Batching(partitions, -(-rows // partitions), least_load(lookups, partitions))
-
-
-def as_in_the_paper(rows: int, lookups: int, partitions: int) -> Batching:
-    return Batching(partitions, -(-rows // partitions), paper_load(lookups, partitions))
+    def with_power_of_two_rows(self) -> Self:
+        return type(self)(self.pieces, 1 << (self.rows - 1).bit_length(), self.queries)
 
 
-def naive(rows: int, lookups: int, partitions: int) -> Batching:
-    """Ready for all the lookups to fall into one partition."""
-    return Batching(partitions, -(-rows // partitions), lookups)
+def batching_for(params: CostParams, rows: int, lookups: int) -> Batching:
+    """A batch code has no use for `partitions`: the lookups fix the number of its pieces."""
+    if params.scheduling == "simple-code":
+        return simple_code(rows, lookups)
+    if params.scheduling == "probabilistic-code":
+        return probabilistic_code(rows, lookups)
+    partitions = params.partitions_for(rows)
+    load = paper_load if params.padding == "paper" else least_load
+    queries = lookups if params.scheduling == "naive" else load(lookups, partitions)
+    return Batching(partitions, rows // partitions, queries)
 
 
-def simple_code(rows: int, lookups: int, partitions: int) -> Batching:
+def simple_code(rows: int, lookups: int) -> Batching:
     """Ishai, Kushilevitz, Ostrovsky and Sahai (2004): two halves and their XOR serve any two
-    lookups with one each, and so on down. The lookups alone fix the number of pieces."""
+    lookups with one query each, and so on down."""
     depth = (lookups - 1).bit_length()
     return Batching(3**depth, -(-rows // 2**depth), 1)
 
 
-def probabilistic_code(rows: int, lookups: int, partitions: int) -> Batching:
+def probabilistic_code(rows: int, lookups: int) -> Batching:
     pieces = max(_CUCKOO_COPIES, math.ceil(_CUCKOO_PIECES_PER_LOOKUP * lookups))
     return Batching(pieces, -(-_CUCKOO_COPIES * rows // pieces), 1)
-
-
-SCHEDULERS: dict[str, Callable[[int, int, int], Batching]] = {
-    "balls-into-bins": balls_into_bins,
-    "naive": naive,
-    "simple-code": simple_code,
-    "probabilistic-code": probabilistic_code,
-}

@@ -14,6 +14,11 @@ DATA = resources.files("discolab") / "data"
 _BYTES = {"bit": 1 / 8, "B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "MB": 1e6, "GB": 1e9}
 
 
+def keys_of(row: str) -> dict[str, str]:
+    """A row's settings: `db=2^28;contacts=1` has `db` and `contacts`."""
+    return dict(pair.split("=", maxsplit=1) for pair in row.split(";"))
+
+
 @dataclass(frozen=True)
 class Place:
     """Where a number is printed. A rule gets this, and never the number."""
@@ -26,8 +31,7 @@ class Place:
 
     @cached_property
     def keys(self) -> Mapping[str, str]:
-        """The row's settings: `db=2^28;contacts=1` has `db` and `contacts`."""
-        return dict(pair.split("=", maxsplit=1) for pair in self.row.split(";"))
+        return keys_of(self.row)
 
     def count(self, key: str) -> int:
         return parse_count(self.keys[key])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from discolab.papers.cells import Place, Sources
 
@@ -17,7 +16,6 @@ class Finding:
     """How far, relative to `recomputed`, the printed value may lie beyond its own rounding."""
     slack: float = 0
     """The same, as an absolute difference."""
-    rounding: Literal["nearest", "down"] = "nearest"
     fitted: bool = False
     """The formula or its parameters were found by search, so agreement is weaker evidence."""
     erratum: int | None = None
@@ -67,6 +65,15 @@ class Layout:
 
 
 @dataclass(frozen=True)
+class Survey:
+    """A table of words, kept as a file in data/."""
+
+    title: str
+    file: str
+    legend: str
+
+
+@dataclass(frozen=True)
 class Figure:
     """A number that an erratum rests on."""
 
@@ -98,3 +105,4 @@ class Paper:
     """By table. A table with none, such as `text`, is listed a cell a row."""
     rules: tuple[Rules, ...]
     errata: tuple[Erratum, ...]
+    surveys: Mapping[str, Survey] = field(default_factory=dict)

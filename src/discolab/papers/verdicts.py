@@ -1,10 +1,12 @@
 """Holds each recomputed cell against the printed one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from discolab.ledger import Origin
-from discolab.papers.cells import Printed, Sources, printed_cells
+from discolab.papers.catalogue import ERRATA
+from discolab.papers.cells import Place, Printed, Sources, printed_cells
 from discolab.papers.paper import Finding, Paper
 
 Status = Literal["exact", "close", "erratum", "unexplained", "published"]
@@ -34,23 +36,26 @@ class Cell:
     note: str
 
 
-def judge_paper(paper: Paper, cells: tuple[Printed, ...] | None = None) -> list[Cell]:
+def judge_paper(
+    paper: Paper,
+    wanted: Callable[[Place], bool] = lambda _: True,
+    cells: tuple[Printed, ...] | None = None,
+) -> list[Cell]:
     cells = printed_cells() if cells is None else cells
     judged = []
     for printed in cells:
-        if printed.place.paper == paper.name:
+        if printed.place.paper == paper.name and wanted(printed.place):
             sources = Sources(cells, without=printed.place)
             findings = (rules.apply(printed.place, sources) for rules in paper.rules)
-            judged.append(_judge(printed, next(filter(None, findings), Finding()), paper))
+            judged.append(_judge(printed, next(filter(None, findings), Finding())))
     return judged
 
 
-def _judge(printed: Printed, finding: Finding, paper: Paper) -> Cell:
+def _judge(printed: Printed, finding: Finding) -> Cell:
     status = _status(printed, finding)
-    reasons = {erratum.number: erratum.reason for erratum in paper.errata}
     notes = [
         "" if status else "The formula does not give the printed value.",
-        reasons[finding.erratum] if finding.erratum else "",
+        ERRATA[finding.erratum][1].reason if finding.erratum else "",
         finding.note,
         "The formula is fitted." if finding.fitted else "",
         _closeness(printed, finding) if status == "close" else "",
@@ -80,7 +85,8 @@ def _status(printed: Printed, finding: Finding) -> Status | None:
     agreement = _agreement(printed, finding)
     if finding.unexplained:
         return None if agreement == "exact" else "unexplained"
-    if finding.corrected is not None and _rounds_to(printed, finding.corrected, finding):
+    corrected = finding.corrected
+    if corrected is not None and _agreement(printed, Finding(corrected)):
         return None
     if finding.recomputed is None:
         return None if printed.kind == "derived" else "published"
@@ -90,24 +96,20 @@ def _status(printed: Printed, finding: Finding) -> Status | None:
 
 
 def _agreement(printed: Printed, finding: Finding) -> Literal["exact", "close"] | None:
-    if (value := finding.recomputed) is None:
+    if (value := finding.recomputed) is None or not _keeps_bound(printed, value):
         return None
-    if _rounds_to(printed, value, finding):
+    if _rounds_to(printed, value):
         return "exact"
-    if printed.relation in "<>" and (value < printed.value) != (printed.relation == "<"):
-        return None
-    allowed = finding.slack + finding.tolerance * abs(value) + _digit(printed) / 2
-    return "close" if abs(value - printed.value) <= allowed + _FLOAT_NOISE else None
+    allowed = finding.slack + finding.tolerance * abs(value)
+    return "close" if _rounds_to(printed, value, allowed) else None
 
 
-def _rounds_to(printed: Printed, value: float, finding: Finding) -> bool:
-    digit = _digit(printed)
-    middle = printed.value + (digit / 2 if finding.rounding == "down" else 0)
-    return abs(value - middle) <= digit / 2 + _FLOAT_NOISE
+def _keeps_bound(printed: Printed, value: float) -> bool:
+    return printed.relation not in "<>" or (value < printed.value) == (printed.relation == "<")
 
 
-def _digit(printed: Printed) -> float:
-    return float(10**-printed.decimals)
+def _rounds_to(printed: Printed, value: float, allowed: float = 0) -> bool:
+    return abs(value - printed.value) <= 0.5 / 10.0**printed.decimals + allowed + _FLOAT_NOISE
 
 
 def _closeness(printed: Printed, finding: Finding) -> str:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from html import escape
 
+from discolab.report.blocks import Grid
 from discolab.report.text import printable
-from discolab.report.views import Grid, view
-from discolab.results import Result
+from discolab.report.views import view
+from discolab.results.base import Result
 
 
 def to_html(result: Result) -> str:
@@ -22,7 +23,7 @@ def _text(text: str) -> str:
 
 
 def _table(grid: Grid) -> str:
-    right = {grid.columns.index(name) for name in grid.numeric}
+    right = {column for column, name in enumerate(grid.columns) if name in grid.numeric}
 
     def line(tag: str, cells: Sequence[str]) -> str:
         html = ""
@@ -31,6 +32,8 @@ def _table(grid: Grid) -> str:
             html += f'<{tag} style="text-align:{side}">{_text(cell)}</{tag}>'
         return f"<tr>{html}</tr>"
 
-    head = f"<thead>{line('th', grid.columns)}</thead>" if grid.columns else ""
+    head = f"<thead>{line('th', grid.flat_columns)}</thead>" if grid.columns else ""
     body = "".join(line("td", row) for row in grid.rows)
-    return f"<p><b>{_text(grid.title)}</b></p><table>{head}<tbody>{body}</tbody></table>"
+    lead, note = (f"<p>{_text(text)}</p>" * bool(text) for text in (grid.lead, grid.note))
+    table = f"<table>{head}<tbody>{body}</tbody></table>"
+    return f"<p><b>{_text(grid.title)}</b></p>{lead}{table}{note}"

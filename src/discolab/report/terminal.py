@@ -8,18 +8,20 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 from rich.console import Console
 
+from discolab.report.blocks import Grid
 from discolab.report.text import printable
-from discolab.report.views import Grid, view
-from discolab.results import Result
+from discolab.report.views import view
+from discolab.results.base import Result
 
+_IN_ASCII = str.maketrans({"µ": "u", "≈": "~"})
 _TEXT_WIDTH = 100
-_WIDEST_PADDED_CELL = 40  # One very long name should not push a whole column aside.
+_WIDEST_PADDED_CELL = 60  # One very long name should not push a whole column aside.
 
 
 def show(result: Result) -> None:
     bold = "\x1b[1m{}\x1b[0m" if Console().color_system else "{}"
     text = to_text(result, min(shutil.get_terminal_size().columns, _TEXT_WIDTH), bold)
-    print(text if sys.stdout.encoding.lower() == "utf-8" else text.replace(" µs", " us"))
+    print(text if sys.stdout.encoding.lower() == "utf-8" else text.translate(_IN_ASCII))
 
 
 def to_text(result: Result, width: int = _TEXT_WIDTH, title_format: str = "{}") -> str:
@@ -30,7 +32,9 @@ def to_text(result: Result, width: int = _TEXT_WIDTH, title_format: str = "{}") 
         elif block.rows:
             items = (_paragraph(row[0], width, "  - ") for row in block.rows)
             lines = _table(block) if block.columns else items
-            blocks.append("\n".join([title_format.format(block.title), *lines]))
+            lead, note = (_paragraph(text, width, "  ") for text in (block.lead, block.note))
+            title = title_format.format(printable(block.title))
+            blocks.append("\n".join(filter(None, [title, lead, *lines, note])))
     return "\n\n".join(blocks)
 
 
@@ -48,7 +52,8 @@ def _paragraph(text: str, width: int, bullet: str = "") -> str:
 def _table(grid: Grid) -> Iterator[str]:
     """Cells are never wrapped, so that a row can be found with grep. Rich's own tables also take
     seconds over a large address book."""
-    rows = [[printable(cell) for cell in row] for row in (grid.columns, *grid.rows)]
+    headings = grid.heading_rows
+    rows = [[printable(cell) for cell in row] for row in (*headings, *grid.rows)]
     widths = [
         min(max(map(cell_len, cells)), _WIDEST_PADDED_CELL) for cells in zip(*rows, strict=True)
     ]
@@ -60,6 +65,6 @@ def _table(grid: Grid) -> Iterator[str]:
             padded.append(gap + cell if name in grid.numeric else cell + gap)
         return ("  " + "  ".join(padded)).rstrip()
 
-    yield line(rows[0])
+    yield from map(line, rows[: len(headings)])
     yield line(["-" * width for width in widths])
-    yield from map(line, rows[1:])
+    yield from map(line, rows[len(headings) :])

@@ -1,9 +1,11 @@
 """Cost rows as tables and plots show them."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from discolab.ledger import Cost
+from discolab.report.blocks import Grid
+from discolab.units import format_bytes, format_seconds
 
 
 def totals(costs: Iterable[Cost]) -> list[Cost]:
@@ -26,5 +28,20 @@ def totals(costs: Iterable[Cost]) -> list[Cost]:
     return list(summed.values())
 
 
+def phase_title(phase: str) -> str:
+    return phase.replace("_setup", " set-up")
+
+
 def step_title(cost: Cost) -> str:
-    return f"{cost.phase.replace('_setup', ' set-up')}: {cost.step}"
+    return f"{phase_title(cost.phase)}: {cost.step}"
+
+
+def cost_table(costs: Sequence[Cost]) -> Grid:
+    rows = []
+    for cost in totals(costs):
+        time = format_seconds(cost.seconds) if cost.seconds else ""
+        sent = format_bytes(cost.bytes_sent) if cost.to else ""
+        rows.append([step_title(cost), cost.party, time, sent, cost.to or "", cost.origin])
+    rounds = len({cost.round for cost in costs})
+    title = "Costs" if rounds <= 1 else f"Costs, summed over {rounds:,} rounds"
+    return Grid(title, ["step", "party", "time", "sent", "to", "origin"], rows, ["time", "sent"])

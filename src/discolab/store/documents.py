@@ -11,6 +11,7 @@ from discolab.errors import InputError
 from discolab.store.files import SHARED_FILE, read_small_file, replacing
 
 MAX_DOCUMENT_BYTES = 2**24
+_USUAL_REMEDY = "restore it from a copy, or build again"
 
 
 class Document(BaseModel):
@@ -18,12 +19,15 @@ class Document(BaseModel):
 
     KIND: ClassVar[str]
     FORMAT: ClassVar[int] = 1
+    REMEDY: ClassVar[str] = _USUAL_REMEDY
+
+    def to_bytes(self) -> bytes:
+        content = {"kind": self.KIND, "format": self.FORMAT, **self.model_dump(mode="json")}
+        return json.dumps({**content, "sha256": _checksum(content)}, indent=2).encode() + b"\n"
 
     def write(self, path: Path, mode: int = SHARED_FILE) -> None:
-        content = {"kind": self.KIND, "format": self.FORMAT, **self.model_dump(mode="json")}
         with replacing(path, mode) as file:
-            file.write(json.dumps({**content, "sha256": _checksum(content)}, indent=2).encode())
-            file.write(b"\n")
+            file.write(self.to_bytes())
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -31,22 +35,23 @@ class Document(BaseModel):
         try:
             content = json.loads(data)
         except (ValueError, RecursionError):
-            raise damaged(path, "it is not JSON") from None
+            raise damaged(path, "it is not JSON", cls.REMEDY) from None
         if not isinstance(content, dict) or content.get("kind") != cls.KIND:
             raise InputError(f"{path} is not a {cls.KIND}; it may belong to another program")
         if content.get("format") != cls.FORMAT:
             raise unknown_format(path, content.get("format"), cls.FORMAT)
         if content.pop("sha256", None) != _checksum(content):
-            raise damaged(path, "its checksum does not match")
+            raise damaged(path, "its checksum does not match", cls.REMEDY)
         del content["kind"], content["format"]
         try:
             return cls.model_validate(content)
         except ValidationError as error:
-            raise damaged(path, f"its field {error.errors()[0]['loc'][0]} is wrong") from None
+            fault = f"its field {error.errors()[0]['loc'][0]} is wrong"
+            raise damaged(path, fault, cls.REMEDY) from None
 
 
-def damaged(path: Path, fault: str) -> InputError:
-    return InputError(f"{path} is damaged: {fault}; restore it from a copy, or build again")
+def damaged(path: Path, fault: str, remedy: str = _USUAL_REMEDY) -> InputError:
+    return InputError(f"{path} is damaged: {fault}; {remedy}")
 
 
 def unknown_format(path: Path, found: object, known: int) -> InputError:

@@ -1,6 +1,7 @@
 """Reading and writing files so that a failure is explained and loses nothing."""
 
 import os
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -101,3 +102,11 @@ def locked(folder: Path, rival: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def writable_folder(path: Path) -> Path:
+    """Makes and tries it, so that no long work ends on a folder that cannot be written."""
+    with explaining("write in", path):
+        path.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path).close()
+    return path

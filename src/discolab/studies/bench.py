@@ -1,17 +1,21 @@
 """`bench`: the kernels on one partition, beside what the machine allows."""
 
+import os
 import statistics
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
 from discolab import _native
 from discolab.arrays import Table
+from discolab.costs.calibration import ROW_BYTES, calibrate
+from discolab.costs.profiles import Profile, own_profile_path
 from discolab.cuckoo.filter import CuckooFilter, FilterShape
-from discolab.errors import ProtocolError
+from discolab.errors import InputError, ProtocolError
 from discolab.machine import describe_machine, huge_page_bytes, require_memory
 from discolab.oprf.dh import DiffieHellman
 from discolab.oprf.inputs import padded_inputs
@@ -20,11 +24,12 @@ from discolab.params import BenchParams, Design
 from discolab.pir.checklist import Checklist
 from discolab.pir.interface import PirShape
 from discolab.report.progress import progress_bars
-from discolab.results import Benchmark, Timing
+from discolab.results.runs import Benchmark, Timing
 from discolab.runner import Runner
+from discolab.store.files import as_path, writable_folder
 from discolab.task import Task, control
 
-_ROW_BYTES = 12
+_LEAST_ROWS_FOR_DEFAULT = 2**22  # A trial on a table that fits the cache must not replace it.
 _BATCH = 83  # The requests a partition for 1,024 contacts and 64 partitions.
 _CONTACTS = 1024
 _LONG_REPEATS = 3
@@ -32,17 +37,22 @@ _SHORT_REPEATS = 7
 _BYTES_PER_ROW = 48  # The table, the index, the items to insert, their filter, and slack.
 
 
-def bench(*, progress: bool = True, **options: object) -> Benchmark:
+def bench(
+    *, save: str | os.PathLike[str] | None = None, progress: bool = True, **options: object
+) -> Benchmark:
     """Times each kernel on one thread, and hints on `threads` too. Each time is a median.
 
     `options` are `rows`, `hint_factor` and `threads`. Every result is checked, outside the timer.
+    It then measures the machine's profile for `cost` and `plan`, and writes it to `save`. Without
+    `save`, one of at least 2^22 rows becomes their default.
     """
     params = BenchParams.of(options)
+    path = _profile_path(save, params.rows)
     machine = describe_machine()
     require_memory({"the tables": params.rows * _BYTES_PER_ROW}, "use fewer rows")
     runner = Runner(bars=progress_bars(progress))
     random = np.random.default_rng()
-    table = _native.allocate_table(params.rows, _ROW_BYTES)
+    table = _native.allocate_table(params.rows, ROW_BYTES)
     for piece in np.array_split(table, max(1, params.rows >> 20)):
         piece[:] = random.integers(0, 256, piece.shape, np.uint8)
     machine["huge_page_bytes"] = huge_page_bytes()
@@ -52,12 +62,31 @@ def bench(*, progress: bool = True, **options: object) -> Benchmark:
     _time_filter(kernels, params.rows, random)
     _time_oprf(kernels)
     _time_floors(floors, table)
+    if path:
+        calibrate(table, params.threads, runner).write(path)
     return Benchmark(
         params=params.model_dump(),
         kernels=kernels.medians(),
         floors=floors.medians(),
         machine=machine,
+        profile=str(path) if path else None,
     )
+
+
+def _profile_path(save: str | os.PathLike[str] | None, rows: int) -> Path | None:
+    """Checked before the long work."""
+    if save is None and rows < _LEAST_ROWS_FOR_DEFAULT:
+        return None
+    path = own_profile_path() if save is None else as_path(save, "save")
+    if path.suffix != ".json":
+        raise InputError(f"save is {str(path)!r}; a profile's name must end in .json")
+    writable_folder(path.parent)
+    if save is not None and path.exists():
+        try:
+            Profile.read(path)
+        except InputError:
+            raise InputError(f"{path} exists and is no profile; save under another name") from None
+    return path
 
 
 class _Stopwatch:
@@ -89,7 +118,7 @@ def _time_pir(
     watch: _Stopwatch, table: Table, params: BenchParams, random: np.random.Generator
 ) -> None:
     scheme = Checklist(
-        PirShape(rows=params.rows, row_bytes=_ROW_BYTES, hint_factor=params.hint_factor)
+        PirShape(rows=params.rows, row_bytes=ROW_BYTES, hint_factor=params.hint_factor)
     )
     elements = params.hint_factor * params.rows
     # In turns, so that a noisy spell does not fall on one thread count alone.

@@ -14,7 +14,7 @@ from discolab.ledger import Ledger
 from discolab.params import BuildParams
 from discolab.registry import assemble
 from discolab.report.progress import progress_bars
-from discolab.results import BuildResult
+from discolab.results.runs import BuildResult
 from discolab.runner import Runner
 from discolab.service.building import build_database
 from discolab.store.database import PRIVATE, new_database

@@ -12,7 +12,7 @@ from discolab.protocols.disco.client import Client
 from discolab.protocols.disco.setting import Padding
 from discolab.registry import assemble
 from discolab.report.progress import progress_bars
-from discolab.results import DemoResult, Sighting
+from discolab.results.runs import DemoResult, Sighting
 from discolab.runner import Runner
 from discolab.scheduling import queries_per_partition
 from discolab.service.in_memory import serve_in_memory

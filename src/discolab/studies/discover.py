@@ -19,7 +19,7 @@ from discolab.protocols.disco.client import Client
 from discolab.protocols.disco.setting import Padding, Setting
 from discolab.registry import assemble
 from discolab.report.progress import progress_bars
-from discolab.results import Discovery, Match
+from discolab.results.runs import Discovery, Match
 from discolab.runner import Runner
 from discolab.scheduling import queries_per_partition
 from discolab.service.local import IN_ONE_PROCESS, local_channel, memory_needs

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from discolab.arrays import Flags, PhoneNumbers
-from discolab.configs import read_config
+from discolab.configs import configured
+from discolab.costs.params import Deployment, Goal
 from discolab.errors import InputError
 from discolab.ledger import Ledger
 from discolab.machine import describe_machine, peak_rss_bytes, require_memory
-from discolab.params import ParameterError, RunParams
+from discolab.params import RunParams
 from discolab.protocols.disco.client import Client, Outcome
 from discolab.protocols.disco.setting import Padding, Setting
 from discolab.registry import assemble
 from discolab.report.progress import progress_bars
-from discolab.results import RunResult
+from discolab.results.runs import RunResult
 from discolab.runner import Runner
 from discolab.scheduling import paper_queries_per_partition, queries_per_partition
 from discolab.service.in_memory import serve_in_memory
@@ -27,6 +28,8 @@ from discolab.units import counted, format_count
 _FIRST_USER = 999 * 10**13
 _FIRST_STRANGER = _FIRST_USER + 5 * 10**12
 _STRANGERS = 10**12
+
+_COST_ONLY = (*Deployment.model_fields, *Goal.model_fields)
 
 
 def run(
@@ -41,7 +44,8 @@ def run(
     >>> run(users="2^12", contacts=10, oprf="none").correct
     True
     """
-    params = _params(config, options)
+    with configured(RunParams, config, options, _COST_ONLY) as params:
+        params.partitions_for(params.buckets_for(params.users))
     assembly = assemble(params)
     machine = describe_machine()
     real_users = _real_users(params, assembly.oprf.real_users)
@@ -76,18 +80,6 @@ def run(
         peak_rss_bytes=peak_rss_bytes(),
         machine=machine,
     )
-
-
-def _params(config: str | os.PathLike[str] | None, options: dict[str, object]) -> RunParams:
-    inherited = {k: v for k, v in read_config(config).items() if options.get(k) is None}
-    try:
-        params = RunParams.of(options | inherited)
-        params.partitions_for(params.buckets_for(params.users))
-    except ParameterError as error:
-        if error.parameter not in inherited:
-            raise
-        raise InputError(f"in {config}, {error}") from None
-    return params
 
 
 def _real_users(params: RunParams, unasked: int) -> int:

@@ -45,7 +45,7 @@ def account(params: CostParams) -> Account:
         round_trips={each.phase: base_trips if each.phase == "base" else 1 for each in transfers},
         client_bytes=cuckoo.compressed_bytes,
         server_bytes=cuckoo.plain_bytes,
-        resolved={"buckets": cuckoo.buckets},
+        filter_buckets=cuckoo.buckets,
         notes=tuple(_notes(params, cuckoo)),
     )
 

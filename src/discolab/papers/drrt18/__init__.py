@@ -7,8 +7,8 @@ from discolab.papers.paper import Paper
 PAPER = Paper(
     name="drrt18",
     citation=(
-        "Demmler, Rindal, Rosulek and Trieu. PIR-PSI: Scaling Private Contact Discovery. "
-        "PoPETs 2018."
+        "Demmler, Rindal, Rosulek and Trieu: PIR-PSI, Scaling Private Contact Discovery "
+        "(PoPETs 2018)"
     ),
     layouts=tables.LAYOUTS,
     rules=(tables.RULES, text.RULES, comparisons.RULES),

@@ -7,8 +7,10 @@ from discolab.papers.paper import Paper
 
 PAPER = Paper(
     name="krs19",
-    citation="Kales, Rechberger, Schneider, Senker and Weinert. "
-    "Mobile Private Contact Discovery at Scale. USENIX Security 2019.",
+    citation=(
+        "Kales, Rechberger, Schneider, Senker and Weinert: Mobile Private Contact Discovery at "
+        "Scale (USENIX Security 2019)"
+    ),
     layouts=LAYOUTS,
     rules=(tables.RULES, text.RULES),
     errata=ERRATA,

@@ -38,7 +38,7 @@ def _compression(place: Place, _: Sources) -> Finding:
 @RULES.cells("text", "load")
 def _load(place: Place, _: Sources) -> Finding:
     cuckoo = Filter(place.count("db"))
-    return Finding(100 * cuckoo.users / cuckoo.slots, rounding="down")
+    return Finding(100 * cuckoo.users // cuckoo.slots, note="Rounded down.")
 
 
 @RULES.cells("text", "compression_factor")
@@ -172,9 +172,7 @@ def _headline_time(place: Place, sources: Sources) -> Finding:
 def _time_per_contact(place: Place, sources: Sources) -> Finding | None:
     if place.keys["psi"] != "ours":
         return None
-    # Not `corrected`, which must differ in the printed digits: this breaks a bound of one digit.
-    milliseconds = amounts.online_ms_per_contact(sources, "nr-ecc")
-    return Finding(erratum=30, note=f"Table 5 gives {milliseconds:.2f} ms.")
+    return Finding(erratum=30, corrected=amounts.online_ms_per_contact(sources, "nr-ecc"))
 
 
 @RULES.cells("text", "core_hours_per_day")

@@ -1,48 +1,26 @@
-"""What to show of each result, as paragraphs and tables that any medium can draw."""
+"""What to show of the commands that run the protocol or its kernels."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import singledispatch
 
 from discolab.contacts import Skipped
-from discolab.ledger import Cost
-from discolab.report.totals import step_title, totals
-from discolab.results import (
+from discolab.report.blocks import Block, Grid, bullets
+from discolab.report.totals import cost_table
+from discolab.report.views import blocks_of
+from discolab.results.runs import (
     Benchmark,
     BuildResult,
     DemoResult,
     Discovery,
     Match,
-    Result,
     RunResult,
-    Schedule,
     Timing,
 )
-from discolab.scheduling import BUCKETS_PER_CONTACT
 from discolab.units import counted, format_bytes, format_count, format_seconds
 
 _MAX_SKIPPED_SHOWN = 20
 
 
-@dataclass(frozen=True)
-class Grid:
-    title: str
-    columns: Sequence[str]
-    """None at all for a plain list, whose rows have one cell."""
-    rows: Sequence[Sequence[str]]
-    numeric: Sequence[str] = ()
-    """The columns that align to the right."""
-
-
-Block = str | Grid
-
-
-@singledispatch
-def view(result: Result) -> Iterator[Block]:
-    raise NotImplementedError(type(result))
-
-
-@view.register
+@blocks_of.register
 def _run(result: RunResult) -> Iterator[Block]:
     params = result.params
     yield (
@@ -63,15 +41,15 @@ def _run(result: RunResult) -> Iterator[Block]:
             f"more tag_bits), {result.undetermined:,} undetermined (fewer with a higher "
             f"hint_factor), {result.false_negatives:,} missed."
         )
-    yield _costs(result.costs)
+    yield cost_table(result.costs)
     yield (
         f"Client state: {format_bytes(result.client_state_bytes)}. "
         f"Peak memory: {format_bytes(result.peak_rss_bytes)}."
     )
-    yield _shortcuts(result.shortcuts)
+    yield bullets("Shortcuts", result.shortcuts)
 
 
-@view.register
+@blocks_of.register
 def _build(result: BuildResult) -> Iterator[Block]:
     yield (
         f"Built {result.path}: {counted(result.users, 'user')} in a filter of "
@@ -80,11 +58,11 @@ def _build(result: BuildResult) -> Iterator[Block]:
     yield _skipped(result.skipped[:_MAX_SKIPPED_SHOWN])
     if result.skipped_count > _MAX_SKIPPED_SHOWN:
         yield f"{result.skipped_file} lists all {result.skipped_count:,} skipped entries."
-    yield _costs(result.costs)
-    yield _shortcuts(result.shortcuts)
+    yield cost_table(result.costs)
+    yield bullets("Shortcuts", result.shortcuts)
 
 
-@view.register
+@blocks_of.register
 def _discovery(result: Discovery) -> Iterator[Block]:
     lines = [f"Registered: {len(result.matches):,} of {counted(result.contact_count, 'number')}."]
     if result.undetermined:
@@ -95,11 +73,11 @@ def _discovery(result: Discovery) -> Iterator[Block]:
         lines.append(f"Skipped: {counted(len(result.skipped), 'entry', 'entries')}.")
     yield " ".join(lines)
     yield from _findings(result)
-    yield _costs(result.costs)
-    yield _shortcuts(result.shortcuts)
+    yield cost_table(result.costs)
+    yield bullets("Shortcuts", result.shortcuts)
 
 
-@view.register
+@blocks_of.register
 def _demo(result: DemoResult) -> Iterator[Block]:
     verdict = "exactly" if result.correct else "but that is NOT"
     yield (
@@ -115,32 +93,11 @@ def _demo(result: DemoResult) -> Iterator[Block]:
         ["size"],
     )
     yield "Any address book that fits one batch, an empty one too, looks just like this."
-    yield _costs(result.costs)
-    yield _shortcuts(result.shortcuts)
+    yield cost_table(result.costs)
+    yield bullets("Shortcuts", result.shortcuts)
 
 
-@view.register
-def _schedule(result: Schedule) -> Iterator[Block]:
-    lookups = BUCKETS_PER_CONTACT * result.contacts
-
-    def row(rule: str, each: int) -> list[str]:
-        total = each * result.partitions
-        return [rule, f"{each:,}", f"{total:,}", f"{1 - lookups / total:.1%}" if total else ""]
-
-    yield (
-        f"{counted(result.contacts, 'contact')} look up {counted(lookups, 'bucket')} in "
-        f"{counted(result.partitions, 'partition')}."
-    )
-    columns = ["rule", "a partition", "in all", "dummies"]
-    rows = [
-        row("the least that meets 2^-40", result.queries_per_partition),
-        row("DISCO's Eq. 1 as printed", result.paper),
-        row("the worst case", lookups),
-    ]
-    yield Grid("Requests to each server", columns, rows, columns[1:])
-
-
-@view.register
+@blocks_of.register
 def _benchmark(result: Benchmark) -> Iterator[Block]:
     machine = result.machine
     yield (
@@ -150,6 +107,10 @@ def _benchmark(result: Benchmark) -> Iterator[Block]:
     )
     yield _timings("Kernels", result.kernels)
     yield _timings("Floors of this machine", result.floors)
+    if result.profile:
+        yield f"Saved this machine's profile, for `cost` and `plan`, in {result.profile}."
+    else:
+        yield "No profile was saved: that takes 2^22 rows or more, or --save."
 
 
 def _findings(result: Discovery) -> Iterator[Block]:
@@ -167,21 +128,6 @@ def _contacts(title: str, matches: Sequence[Match]) -> Grid:
 def _skipped(entries: Sequence[Skipped]) -> Grid:
     rows = [[str(entry.line), entry.text, entry.reason] for entry in entries]
     return Grid("Skipped", ["line", "text", "reason"], rows, ["line"])
-
-
-def _costs(costs: Sequence[Cost]) -> Grid:
-    rows = []
-    for cost in totals(costs):
-        time = format_seconds(cost.seconds) if cost.seconds else ""
-        sent = format_bytes(cost.bytes_sent) if cost.to else ""
-        rows.append([step_title(cost), cost.party, time, sent, cost.to or "", cost.origin])
-    rounds = len({cost.round for cost in costs})
-    title = "Costs" if rounds <= 1 else f"Costs, summed over {rounds:,} rounds"
-    return Grid(title, ["step", "party", "time", "sent", "to", "origin"], rows, ["time", "sent"])
-
-
-def _shortcuts(shortcuts: Sequence[str]) -> Grid:
-    return Grid("Shortcuts", [], [[shortcut] for shortcut in shortcuts])
 
 
 def _timings(title: str, timings: Sequence[Timing]) -> Grid:

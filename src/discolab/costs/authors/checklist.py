@@ -1,0 +1,20 @@
+"""The sizes in Kogan and Corrigan-Gibbs's code for Checklist, on which both DISCO and the cost
+study for Signal are built."""
+
+import math
+
+KEY_BYTES = 16
+HINT_FACTOR = math.floor(128 * math.log(2))  # At the code's security parameter of 128.
+
+
+def set_size(rows: int) -> int:
+    return round(math.sqrt(rows))
+
+
+def hint_bytes(rows: int, row_bytes: float, hint_factor: int = HINT_FACTOR) -> float:
+    """A parity for each set. The sets themselves follow from one seed."""
+    return row_bytes * (hint_factor * rows // set_size(rows))
+
+
+def punctured_key_bytes(rows: int) -> int:
+    return KEY_BYTES * max(0, (set_size(rows) - 1).bit_length() - 1)

@@ -1,0 +1,189 @@
+"""Measures a machine's profile: each kernel, over a ladder of sizes."""
+
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from discolab import _native
+from discolab.arrays import Table
+from discolab.costs.profiles import Profile, Sample
+from discolab.cuckoo.filter import CuckooFilter, FilterShape
+from discolab.machine import describe_machine
+from discolab.net.messages import Kind, Message, Stamp
+from discolab.oprf.inputs import encode_numbers, items_in_the_clear, items_of
+from discolab.oprf.interface import SECRET_BYTES
+from discolab.pir.checklist import Checklist
+from discolab.pir.interface import DUMMY, PirShape
+from discolab.pir.partitioned import PartitionedClient, PartitionedServer
+from discolab.registry import OPRFS
+from discolab.runner import Runner
+from discolab.service.filling import STEP_ITEMS
+from discolab.task import SEED_BYTES, Task
+
+ROW_BYTES = 12
+
+_PASSES = 3  # Each over all the kernels, so that a noisy spell spoils one sample of each at most.
+_LEAST_ROWS = 2**8
+_LADDER_STEP = 4  # In powers of two.
+_HINT_FACTOR = 12  # Enough for a whole index.
+_LOOKUPS = (8, 128, 512, 2048)
+_LOADS = (0.45, 2 / 3, 0.8, 0.9)
+_WIDTHS = (ROW_BYTES, 48, 192, 768)
+_MIDDLE_ROWS = 2**20
+_EMPTY_PARTITIONS = 64
+
+
+def calibrate(table: Table, threads: int, runner: Runner) -> Profile:
+    """`table` is random, and its number of rows is the top of the ladder."""
+    top = len(table).bit_length() - 1
+    ladder = [2**power for power in range(top, 0, -_LADDER_STEP) if 2**power >= _LEAST_ROWS]
+    watch = _Watch()
+    with runner.repeating("Measuring the profile", _PASSES * len(ladder)) as turns:
+        for turn in turns:
+            rows = ladder[turn % len(ladder)]
+            _time_checklist(watch, table, rows)
+            _time_filter(watch, rows)
+            if rows == ladder[-1]:
+                _time_widths(watch, table)
+                _time_oprfs(watch, len(table))
+                _time_overheads(watch, table)
+            _time_threads(watch, table, threads)
+    return Profile(
+        machine=describe_machine(),
+        threads=threads,
+        serial_share=watch.serial_share(threads),
+        samples=watch.medians(),
+    )
+
+
+class _Watch:
+    def __init__(self) -> None:
+        self.rates: dict[tuple[str, float, float], list[float]] = defaultdict(list)
+        self.wall_shares: list[float] = []
+
+    @contextmanager
+    def timing(self, kernel: str, units: float, size: float = 1, load: float = 1) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.rates[kernel, size, load].append((time.perf_counter() - start) / units)
+
+    def medians(self) -> tuple[Sample, ...]:
+        return tuple(
+            Sample(kernel=kernel, size=size, load=load, seconds=float(f"{median:.4g}"))
+            for (kernel, size, load), rates in sorted(self.rates.items())
+            if (median := statistics.median(rates))
+        )
+
+    def serial_share(self, threads: int) -> float:
+        if threads == 1:
+            return 0.0
+        share = (statistics.median(self.wall_shares) - 1 / threads) / (1 - 1 / threads)
+        return round(min(max(share, 0.0), 1.0), 4)
+
+
+def _scheme(rows: int, row_bytes: int = ROW_BYTES, hint_factor: int = _HINT_FACTOR) -> Checklist:
+    return Checklist(PirShape(rows=rows, row_bytes=row_bytes, hint_factor=hint_factor))
+
+
+def _time_checklist(watch: _Watch, table: Table, rows: int) -> None:
+    scheme, random = _scheme(rows), np.random.default_rng()
+    partitions = table.reshape(-1, rows, ROW_BYTES)
+    with watch.timing("checklist hints", _HINT_FACTOR * rows, rows):
+        hints = scheme.make_hints(partitions[0], Task())
+
+    client = scheme.client(hints)
+    with watch.timing("checklist scan", _HINT_FACTOR * rows, rows):
+        client.apply_edits(
+            random.integers(0, rows, 32), np.zeros((32, ROW_BYTES), np.uint8), Task()
+        )
+    with watch.timing("checklist index", rows, rows):
+        client.prepare(Task())
+
+    def look_up(kernel: str, wanted: np.ndarray) -> None:
+        count = len(wanted)
+        with watch.timing(kernel, count, rows, count):
+            request, _ = client.request(wanted, Task())
+        # Another partition each time: a server finds none of them in its cache.
+        with watch.timing("checklist answer", count, rows, count):
+            answer = scheme.answer(partitions[random.integers(len(partitions))], request, Task())
+        client.reconstruct(answer, answer, Task())
+
+    look_up("checklist dummy", np.full(_LOOKUPS[1], DUMMY))
+    for count in _LOOKUPS:
+        look_up("checklist request", random.integers(0, rows, count))
+    for count in _LOOKUPS[::2]:
+        client = scheme.client(hints)
+        look_up("checklist request without index", random.integers(0, rows, count))
+
+
+def _time_widths(watch: _Watch, table: Table) -> None:
+    """Hints over wider rows, as labels make them."""
+    rows = min(_MIDDLE_ROWS, 1 << (table.size // _WIDTHS[-1]).bit_length() - 1)
+    for width in _WIDTHS:
+        wide = table.reshape(-1)[: rows * width].reshape(rows, width)
+        with watch.timing("checklist width", _HINT_FACTOR * rows, width):
+            _scheme(rows, width).make_hints(wide, Task())
+
+
+def _time_filter(watch: _Watch, buckets: int) -> None:
+    """The mean time of an insertion, from an empty filter up to each load."""
+    shapes = (
+        {"filter": 32, "filter with other tags": 31} if buckets <= _MIDDLE_ROWS else {"filter": 32}
+    )
+    seed, nobody = Task().random_bytes(SEED_BYTES), np.empty((0, 2), np.uint64)
+    for kernel, tag_bits in shapes.items():
+        cuckoo = CuckooFilter(FilterShape(buckets, 3, tag_bits))
+        start, done = time.perf_counter(), 0
+        for load in _LOADS:
+            while step := min(STEP_ITEMS, int(load * 3 * buckets) - done):
+                items = _native.mix_with_filler(nobody, step, seed, done)
+                # Not `fill`: a small filter may refuse an item, and that does not matter here.
+                cuckoo.shape.insert(cuckoo.table, items, False, _native.Control(1, Task().report))
+                done += step
+            watch.rates[kernel, buckets, round(load, 3)].append(
+                (time.perf_counter() - start) / done
+            )
+
+
+def _time_oprfs(watch: _Watch, most: int) -> None:
+    for name, kind in OPRFS.built_in.items():
+        oprf = kind()
+        count = max(64, min(most, oprf.real_users) // 16)
+        numbers = np.arange(count, dtype=np.uint64)
+        server, client = oprf.server(Task().random_bytes(SECRET_BYTES)), oprf.client()
+        with watch.timing(f"{name} in the clear", count):
+            items_in_the_clear(server, numbers, Task())
+        with watch.timing(f"{name} request", count):
+            request = client.request(encode_numbers(numbers), Task())
+        with watch.timing(f"{name} answer", count):
+            answer = server.answer(request, Task()) if request else b""
+        with watch.timing(f"{name} finish", count):
+            items_of(client.finish(answer, Task()), count, Task())
+
+
+def _time_overheads(watch: _Watch, table: Table) -> None:
+    """What a partition costs however small it is, and what a byte of a message costs."""
+    scheme, count = _scheme(1), _EMPTY_PARTITIONS
+    server = PartitionedServer(scheme, table[:count].copy(), Runner())
+    client = PartitionedClient(scheme, list(map(scheme.client, server.make_hints())), Runner())
+    with watch.timing("partition at the client", count):
+        requests, _ = client.request(np.empty(0, np.int64), np.full((count, 1), DUMMY))
+    with watch.timing("partition at a server", count):
+        server.answer(requests)
+    parts = [part.tobytes() for part in np.array_split(table[:_MIDDLE_ROWS], 16)]
+    with watch.timing("message byte", sum(map(len, parts))):
+        Message.decode(Message(Kind.HINTS, Stamp(bytes(SEED_BYTES), 1), parts).encode())
+
+
+def _time_threads(watch: _Watch, table: Table, threads: int) -> None:
+    rows = min(len(table), _MIDDLE_ROWS)
+    scheme, times = _scheme(rows), []
+    for count in (1, threads):
+        start = time.perf_counter()
+        Runner(count).map("", lambda _, task: scheme.make_hints(table[:rows], task), count)
+        times.append((time.perf_counter() - start) / count)
+    watch.wall_shares.append(times[1] / times[0])

@@ -1,0 +1,113 @@
+"""A year of service in dollars, after Shahabi and Schmidt (2023), Sect. 6.3."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from discolab.costs.params import CostParams
+from discolab.ledger import Cost, Party, Phase
+from discolab.quantities import HOUR, YEAR
+
+_PURPOSES: dict[Phase, str] = {
+    "base": "online",
+    "online": "online",
+    "client_setup": "hint",
+    "update": "update",
+}
+_GB = 10**9
+
+
+@dataclass(frozen=True)
+class Bill:
+    """One operator's, in dollars a year."""
+
+    party: Party
+    machines: int
+    online_compute: float
+    hint_compute: float
+    update_compute: float
+    spare_compute: float
+    """What is left of the last machine, or of those that only hold the table."""
+    online_egress: float
+    hint_egress: float
+    update_egress: float
+
+    @property
+    def items(self) -> dict[str, float]:
+        return {name: value for name, value in vars(self).items() if "_" in name}
+
+
+def machines_for(busy_cores: float, machine_cores: int) -> int:
+    return math.ceil(round(busy_cores / machine_cores, 9))
+
+
+def machine_year(price_per_hour: float) -> float:
+    return price_per_hour * YEAR / HOUR
+
+
+def egress_dollars(size: float, price_per_gb: float) -> float:
+    return size / _GB * price_per_gb
+
+
+def bills(params: CostParams, costs: Sequence[Cost], server_bytes: float) -> tuple[Bill, ...]:
+    """`costs` are one client's, and their times are computation."""
+    servers = sorted({cost.party for cost in costs} - {"client"})
+    busy = _busy_seconds(params, costs, servers)
+    cores = params.cores_per_instance or 1
+    core_year = machine_year(params.machine_price) / params.machine_cores
+
+    def bill(party: Party) -> Bill:
+        busy_cores = dict.fromkeys(_PURPOSES.values(), 0.0)
+        egress = dict.fromkeys(_PURPOSES.values(), 0.0)
+        for phase, purpose in _PURPOSES.items():
+            sent = sum(c.bytes_sent for c in costs if (c.party, c.phase) == (party, phase))
+            times = params.times_a_year(phase)
+            egress[purpose] += egress_dollars(sent * times, params.egress_price)
+            busy_cores[purpose] += cores * busy[party, phase] * times / YEAR
+        needed = sum(busy_cores.values())
+        machines = max(
+            1,
+            machines_for(needed, params.machine_cores),
+            math.ceil(server_bytes / params.machine_memory),
+        )
+        return Bill(
+            party,
+            machines,
+            spare_compute=max(0, machines * params.machine_cores - needed) * core_year,
+            **{f"{purpose}_compute": used * core_year for purpose, used in busy_cores.items()},
+            **{f"{purpose}_egress": dollars for purpose, dollars in egress.items()},
+        )
+
+    return tuple(map(bill, servers))
+
+
+def _busy_seconds(
+    params: CostParams, costs: Sequence[Cost], servers: Sequence[Party]
+) -> dict[tuple[Party, Phase], float]:
+    """For how long one client keeps an instance at work."""
+    busy: dict[tuple[Party, Phase], float] = defaultdict(float)
+    for cost in costs:
+        busy[cost.party, cost.phase] += cost.seconds
+    if params.online_seconds is not None:
+        for server in servers:
+            busy[server, "base"], busy[server, "online"] = 0, params.online_seconds / len(servers)
+    if params.hint_seconds is not None:
+        busy["offline", "client_setup"] = params.hint_seconds
+        if params.changes and params.updates == "rebuild":
+            busy["offline", "update"] = params.hint_seconds
+    return busy
+
+
+def yearly_totals(operators: Sequence[Bill], enclave: float) -> dict[str, float]:
+    items = {name: sum(bill.items[name] for bill in operators) for name in operators[0].items}
+    compute = sum(dollars for name, dollars in items.items() if name.endswith("compute"))
+    egress = sum(dollars for name, dollars in items.items() if name.endswith("egress"))
+    return {
+        "compute": compute,
+        "egress": egress,
+        "total": compute + egress,
+        **items,
+        "updates": items["update_compute"] + items["update_egress"],
+        "enclave": enclave,
+    }

@@ -1,0 +1,150 @@
+"""From parameters to bytes, seconds and dollars."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from discolab.costs.account import Account
+from discolab.costs.dollars import Bill, bills, yearly_totals
+from discolab.costs.links import Link, link_of
+from discolab.costs.params import CostParams
+from discolab.costs.profiles import Profile, find_profile
+from discolab.costs.protocols import Model, choose_model
+from discolab.costs.seconds import work_of
+from discolab.costs.waits import Wait, wait_for, with_link_time
+from discolab.ledger import Cost, Party, Phase, Step, cost_rows
+from discolab.params import ParameterError
+from discolab.units import counted
+
+_PHASES: tuple[Phase, ...] = ("server_setup", "client_setup", "base", "online", "update")
+_EACH_BATCH = ("base", "online")
+
+_ORDER = list(itertools.product(_PHASES, get_args(Step), get_args(Party)))
+
+_Actor = tuple[Phase, Step, Party]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    params: Mapping[str, Any]
+    costs: tuple[Cost, ...]
+    phases: tuple[Wait, ...]
+    client_state_bytes: int
+    server_table_bytes: int
+    dollars_per_year: Mapping[str, float]
+    operators: tuple[Bill, ...]
+    untimed_steps: tuple[str, ...]
+    """Those whose computation is in no time and no price."""
+    machine: Mapping[str, Any]
+    shortcuts: tuple[str, ...]
+
+
+def estimate(params: CostParams) -> Estimate:
+    model, params = choose_model(params)
+    link = link_of(params)
+    profile_name, profile = find_profile(params.machine)
+    params = _with_threads(params, profile)
+    account = model.account(params)
+    batches = max(1, -(-params.contacts // params.batch))
+    repeats = {phase: batches if phase in _EACH_BATCH else 1 for phase in _PHASES}
+    costs = tuple(_rows(params, account, profile, repeats))
+    sending = dict.fromkeys(cost.phase for cost in costs if cost.to)
+    trips = {phase: repeats[phase] * account.round_trips[phase] for phase in sending}
+    operators = bills(params, costs, account.server_bytes)
+    untimed = _untimed(costs)
+    return Estimate(
+        params=_resolved(params, model, account, link) | {"machine": profile_name},
+        costs=tuple(with_link_time(costs, trips, link)) if link else costs,
+        phases=tuple(
+            wait_for([cost for cost in costs if cost.phase == phase], count, link)
+            for phase, count in trips.items()
+        ),
+        client_state_bytes=round(account.client_bytes),
+        server_table_bytes=round(account.server_bytes),
+        dollars_per_year=yearly_totals(operators, params.enclave_price),
+        operators=operators,
+        untimed_steps=untimed,
+        machine=profile.machine,
+        shortcuts=(*account.notes, *_assumptions(params, profile, link, untimed)),
+    )
+
+
+def _with_threads(params: CostParams, profile: Profile) -> CostParams:
+    cores = params.cores_per_instance
+    threads = params.threads or min(profile.threads, cores or profile.threads)
+    if cores is not None and cores < threads:
+        raise ParameterError(
+            f"cores_per_instance is {cores}; it must be at least threads, which is {threads}",
+            "cores_per_instance",
+        )
+    return params.model_copy(update={"threads": threads, "cores_per_instance": cores or threads})
+
+
+def _rows(
+    params: CostParams, account: Account, profile: Profile, repeats: Mapping[Phase, int]
+) -> Iterator[Cost]:
+    """Their times are computation."""
+    wall: dict[_Actor, float] = defaultdict(float)
+    cpu: dict[_Actor, float] = defaultdict(float)
+    sent: dict[_Actor, Counter[Party]] = defaultdict(Counter)
+    threads = params.threads or 1
+    for work in work_of(params, account, profile):
+        actor, seconds = (work.phase, work.step, work.party), repeats[work.phase] * work.cpu_seconds
+        cpu[actor] += seconds
+        wall[actor] += seconds * profile.wall_share(min(threads, work.most_threads or threads))
+    for transfer in account.transfers:
+        size = round(repeats[transfer.phase] * transfer.size)
+        sent[transfer.phase, transfer.step, transfer.sender][transfer.receiver] += size
+    for actor in sorted({*wall, *sent}, key=_ORDER.index):
+        phase, step, party = actor
+        times = (wall[actor], cpu[actor])
+        yield from cost_rows((phase, step, 0), party, times, sent[actor], "modelled")
+
+
+def _untimed(costs: Sequence[Cost]) -> tuple[str, ...]:
+    # Sending a filter is no computation.
+    steps = [("server_setup", "prf"), *((c.phase, c.step) for c in costs if c.step != "filter")]
+    timed = {(cost.phase, cost.step) for cost in costs if cost.cpu_seconds or not cost.to}
+    return tuple(dict.fromkeys(": ".join(step) for step in steps if step not in timed))
+
+
+def _resolved(
+    params: CostParams, model: Model, account: Account, link: Link | None
+) -> dict[str, object]:
+    resolved = {name: getattr(params, name) for name in CostParams.model_fields}
+    resolved |= dict.fromkeys(model.unused()) | (vars(link) if link else {})
+    resolved |= {"capacity": params.batch, "buckets": account.filter_buckets}
+    if account.pir:
+        batching = account.pir.batching
+        resolved |= {
+            "partitions": batching.pieces,
+            "partition_rows": batching.rows,
+            "queries_per_partition": batching.queries,
+        }
+    return resolved | dict(account.resolved)
+
+
+def _assumptions(
+    params: CostParams, profile: Profile, link: Link | None, untimed: Sequence[str]
+) -> Iterator[str]:
+    if untimed:
+        steps = ", ".join(untimed).replace("_setup", " set-up")
+        way_out = "" if params.online_seconds is not None else "; online_seconds puts a price on it"
+        yield f"Too low: times and dollars leave out the computation of {steps}{way_out}."
+    if link is None:
+        yield "No link: times are computation alone. Give a network to add one."
+    if (params.threads or 1) > profile.threads:
+        yield f"More threads than the profile's {counted(profile.threads, 'thread')}: extrapolated."
+    if params.label_bytes:
+        yield "Labels are counted bare, beside each entry, with nothing for their encryption."
+    if params.scheduling.endswith("code"):
+        yield "A batch code is modelled only; discolab does not run one."
+    if not params.change_rate:
+        yield "No updates: give a change_rate to price them."
+    elif params.changes:
+        yield (
+            f"Updates: a client syncs every {params.days_between_syncs:,.1f} days, and meets "
+            f"{counted(params.changes, 'change')}. Evictions in the filter are not counted."
+        )

@@ -1,0 +1,166 @@
+"""Tries every design that discolab can run, and weighs each input."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from discolab.costs.estimate import Estimate, estimate
+from discolab.costs.links import link_of
+from discolab.costs.params import PlanParams
+from discolab.errors import InputError
+from discolab.params import MAX_PARTITION_ROWS, MAX_PARTITIONS, ParameterError
+from discolab.registry import OPRFS, PIR_SCHEMES, UPDATES
+from discolab.units import format_bytes, format_seconds
+
+AIMS = {
+    "dollars": "dollars_per_year",
+    "latency": "latency_seconds",
+    "storage": "storage_bytes",
+    "traffic": "traffic_bytes_per_year",
+}
+LIMITS = {
+    "max_storage": ("storage_bytes", format_bytes),
+    "max_latency": ("latency_seconds", format_seconds),
+    "max_setup_time": ("setup_seconds", format_seconds),
+}
+_CHOICES = ("oprf", "pir", "updates", "partitions", "index")
+_INPUTS = (
+    *("users", "contacts", "label_bytes", "discoveries_per_second", "reinstall_rate"),
+    *("change_rate", "machine_price", "egress_price", "download", "upload", "rtt", *LIMITS),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    oprf: str
+    pir: str
+    updates: str
+    partitions: int
+    index: bool
+    dollars_per_year: float
+    latency_seconds: float
+    """Of one discovery."""
+    setup_seconds: float
+    storage_bytes: int
+    traffic_bytes_per_year: float
+    """Of the mean client."""
+    within_limits: bool
+    on_frontier: bool = False
+    """No other is as good in dollars, latency and storage, and better in one."""
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _CHOICES}
+
+
+@dataclass(frozen=True)
+class Influence:
+    """The best design's aim with one input changed. None where no design meets the limits."""
+
+    input: str
+    halved: float | None
+    doubled: float | None
+
+
+def candidates_for(params: PlanParams) -> list[Candidate]:
+    candidates = list(_candidates(params))
+    points = [_trade_off(candidate) for candidate in candidates]
+
+    def is_beaten(own: tuple[float, ...]) -> bool:
+        return any(other != own and all(map(float.__le__, other, own)) for other in points)
+
+    return [
+        replace(candidate, on_frontier=not is_beaten(point))
+        for candidate, point in zip(candidates, points, strict=True)
+    ]
+
+
+def best_of(candidates: Sequence[Candidate], params: PlanParams) -> Candidate:
+    if allowed := [candidate for candidate in candidates if candidate.within_limits]:
+        aim = AIMS[params.minimize]
+        return min(allowed, key=lambda candidate: (getattr(candidate, aim), _trade_off(candidate)))
+    least = {
+        name: min(getattr(candidate, field) for candidate in candidates)
+        for name, (field, _) in LIMITS.items()
+        if getattr(params, name) is not None
+    }
+    alone = {name: value for name, value in least.items() if value > getattr(params, name)}
+    faults = "; ".join(
+        f"{name} is {show(getattr(params, name))}, and the least is {show(least[name])}"
+        for name, (_, show) in LIMITS.items()
+        if name in (alone or least)
+    )
+    raise InputError(f"no design meets the limits{'' if alone else ' together'}: {faults}")
+
+
+def influences_on(params: PlanParams, best: Candidate) -> list[Influence]:
+    """Plans afresh for each change, since another design may then be the best."""
+    aim = AIMS[params.minimize]
+    link = link_of(params)
+    params = params.model_copy(update=vars(link) if link else {})
+
+    def outcome(name: str, factor: float) -> float | None:
+        value = getattr(params, name)
+        changed = params.model_copy(update={name: type(value)(value * factor)})
+        try:
+            return float(getattr(best_of(list(_candidates(changed)), changed), aim))
+        except InputError:
+            return None
+
+    def swing(influence: Influence) -> float:
+        outcomes = (influence.halved, influence.doubled)
+        return sum(abs(value - getattr(best, aim)) for value in outcomes if value is not None)
+
+    names = [name for name in _INPUTS if getattr(params, name)]
+    influences = [Influence(name, outcome(name, 0.5), outcome(name, 2)) for name in names]
+    return sorted(influences, key=swing, reverse=True)
+
+
+def _trade_off(candidate: Candidate) -> tuple[float, ...]:
+    return candidate.dollars_per_year, candidate.latency_seconds, float(candidate.storage_bytes)
+
+
+def _candidates(params: PlanParams) -> Iterator[Candidate]:
+    for values in itertools.product(*_open_choices(params).values()):
+        choices = dict(zip(_CHOICES, values, strict=True))
+        yield _candidate(choices, estimate(params.model_copy(update=choices)), params)
+
+
+def _open_choices(params: PlanParams) -> dict[str, Sequence[object]]:
+    """Whatever was given stays. A part that gives up some privacy is never chosen unasked."""
+    if params.protocol != "disco" or params.accounting == "authors":
+        name = "accounting" if params.protocol == "disco" else "protocol"
+        message = f"{name} is {getattr(params, name)!r:.80}; plan searches only what discolab runs"
+        raise ParameterError(f"{message}, which is disco in its own wire format", name)
+    if params.scheduling != "balls-into-bins":
+        message = f"scheduling is {params.scheduling!r}; plan searches only balls-into-bins"
+        raise ParameterError(message, "scheduling")
+    buckets = params.buckets_for(params.users)
+    powers = (2**power for power in range(MAX_PARTITIONS.bit_length()))
+    choices: dict[str, Sequence[object]] = {
+        "oprf": [name for name, kind in OPRFS.built_in.items() if not kind.shortcut],
+        "pir": list(PIR_SCHEMES.built_in),
+        "updates": list(UPDATES.built_in) if params.changes else [params.updates],
+        "partitions": [count for count in powers if 1 <= buckets / count <= MAX_PARTITION_ROWS],
+        "index": [True, False],
+    }
+    given = params.model_fields_set
+    return {name: [getattr(params, name)] if name in given else choices[name] for name in _CHOICES}
+
+
+def _candidate(choices: Mapping[str, Any], cost: Estimate, params: PlanParams) -> Candidate:
+    seconds = {wait.phase: wait.seconds for wait in cost.phases}
+    traffic = sum(
+        (wait.bytes_up + wait.bytes_down) * params.times_a_year(wait.phase) for wait in cost.phases
+    )
+    figures = {
+        "dollars_per_year": cost.dollars_per_year["total"],
+        "latency_seconds": seconds.get("base", 0) + seconds["online"],
+        "setup_seconds": seconds["client_setup"],
+        "storage_bytes": cost.client_state_bytes,
+        "traffic_bytes_per_year": traffic / max(1, params.users),
+    }
+    limits = {field: getattr(params, name) for name, (field, _) in LIMITS.items()}
+    within = all(limit is None or figures[field] <= limit for field, limit in limits.items())
+    return Candidate(**{**choices, **figures}, within_limits=within)

@@ -1,0 +1,133 @@
+"""A machine's speed at each kernel, as `bench` measured it."""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, lru_cache
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, ClassVar
+
+import numpy as np
+import platformdirs
+from pydantic import BaseModel, ConfigDict, Field
+
+from discolab.configs import PRESETS, names_in
+from discolab.errors import InputError, nearest
+from discolab.params import ParameterError
+from discolab.store.documents import Document
+from discolab.store.files import as_path
+
+REFERENCE = "epyc"
+_SHIPPED = PRESETS / "machines"
+
+# Beyond the largest size measured, a unit's time grows as it last did, but by no more than this
+# power of the size: caches run out only once.
+_STEEPEST_GROWTH = 0.1
+
+_Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class Sample(BaseModel):
+    """Seconds for one unit of a kernel's work, on one thread."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    kernel: str
+    size: _Positive = 1
+    load: _Positive = 1
+    seconds: _Positive
+
+
+class Profile(Document):
+    KIND: ClassVar[str] = "discolab machine profile"
+    REMEDY: ClassVar[str] = "run `discolab bench` again"
+
+    machine: dict[str, str | int]
+    threads: Annotated[int, Field(ge=1)]
+    serial_share: Annotated[float, Field(ge=0, le=1)]
+    """Of threaded work, by Amdahl's law, from its speed on `threads`."""
+    samples: tuple[Sample, ...]
+
+    def has(self, kernel: str) -> bool:
+        return kernel in self._curves
+
+    def rate(self, kernel: str, size: float = 1, load: float = 1) -> float:
+        """Seconds a unit, interpolated between the samples on logarithmic axes."""
+        if not self.has(kernel):
+            raise InputError(f"the machine profile has no time for {kernel}; {self.REMEDY}")
+        sizes, curves = self._curves[kernel]
+        at, log_load = math.log(size), math.log(load)
+
+        def time_of(place: int) -> float:
+            loads, times = curves[place]
+            return _interpolate(log_load, loads, times.__getitem__)
+
+        time = _interpolate(at, sizes, time_of)
+        if at > sizes[-1] and len(sizes) > 1:
+            slope = (time - time_of(-2)) / (sizes[-1] - sizes[-2])
+            time += min(max(slope, 0), _STEEPEST_GROWTH) * (at - sizes[-1])
+        return math.exp(time)
+
+    def wall_share(self, threads: int) -> float:
+        """The time on `threads` over the time on one."""
+        return self.serial_share + (1 - self.serial_share) / threads
+
+    @cached_property
+    def _curves(self) -> dict[str, tuple[list[float], list[list[list[float]]]]]:
+        """For each kernel, its sizes, and for each of those its loads and times: all logarithms."""
+        points: dict[str, dict[float, list[tuple[float, float]]]] = defaultdict(dict)
+        for sample in sorted(self.samples, key=lambda sample: (sample.size, sample.load)):
+            curve = points[sample.kernel].setdefault(math.log(sample.size), [])
+            curve.append((sample.load, sample.seconds))
+        return {
+            kernel: (list(by_size), [np.log(curve).T.tolist() for curve in by_size.values()])
+            for kernel, by_size in points.items()
+        }
+
+
+def _interpolate(at: float, places: Sequence[float], value_of: Callable[[int], float]) -> float:
+    """Like np.interp, but it asks for only two values; a sweep calls this a million times."""
+    above = bisect_left(places, at)
+    if above in (0, len(places)):
+        return value_of(min(above, len(places) - 1))
+    share = (at - places[above - 1]) / (places[above] - places[above - 1])
+    return (1 - share) * value_of(above - 1) + share * value_of(above)
+
+
+def own_profile_path() -> Path:
+    return platformdirs.user_data_path("discolab") / "machine.json"
+
+
+def find_profile(name: str | None) -> tuple[str, Profile]:
+    """By name or path. Unasked, the one that `bench` saved, or else the reference machine's."""
+    if name is None:
+        name = "this" if own_profile_path().exists() else REFERENCE
+    if name in shipped_profiles():
+        return name, _shipped(name)
+    path = own_profile_path() if name == "this" else as_path(name, "machine")
+    try:
+        return name, _read(path, path.stat().st_mtime_ns)
+    except OSError:
+        way_out = nearest(name, ["this", *shipped_profiles(), "FILE.json"])
+        if name == "this" or path.suffix:
+            way_out = "`discolab bench` saves one"
+        message = f"machine is {name!r:.200}, and there is no such profile; {way_out}"
+        raise ParameterError(message, "machine") from None
+
+
+@cache
+def shipped_profiles() -> list[str]:
+    return names_in(_SHIPPED, ".json")
+
+
+@cache
+def _shipped(name: str) -> Profile:
+    with resources.as_file(_SHIPPED / f"{name}.json") as path:
+        return Profile.read(path)
+
+
+@lru_cache(maxsize=8)
+def _read(path: Path, modified: int) -> Profile:
+    return Profile.read(path)

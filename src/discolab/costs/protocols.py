@@ -1,0 +1,146 @@
+"""The protocols that have a cost model, and the parts that each can take."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from discolab.costs import wire
+from discolab.costs.account import Account
+from discolab.costs.authors import checklist, drrt18, hsw23, klsap17, krs19, ra18, ss23
+from discolab.costs.params import CostParams
+from discolab.errors import nearest
+from discolab.params import ParameterError
+from discolab.plugins import is_plug_in
+from discolab.registry import OPRFS, PIR_SCHEMES, UPDATES
+
+_PARTS = ("oprf", "pir", "updates")
+_FILTER = ("bucket_size", "tag_bits")
+_HINTS = ("partitions", "hint_factor", "padding", "scheduling", "index", "label_bytes")
+_BINS = ("bin_factor", "block_size")
+_KNOBS = (*_FILTER, *_HINTS, *_BINS, "load_factor")
+
+_QUOTED_ONLY = {"clr17": "drrt18:3", "chlr18": "krs19:8"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """One accounting of one protocol. The first of each kind of part is its default."""
+
+    account: Callable[[CostParams], Account]
+    oprf: tuple[str, ...]
+    pir: tuple[str, ...] = ()
+    updates: tuple[str, ...]
+    knobs: tuple[str, ...] = ()
+    """The options that it depends on, of those that only some protocols have."""
+    defaults: Mapping[str, object] = field(default_factory=dict)
+    takes_plug_ins: bool = False
+
+    def takes(self, part: str, name: str) -> bool:
+        return name in getattr(self, part) or (self.takes_plug_ins and is_plug_in(name))
+
+    def unused(self) -> set[str]:
+        return set(_KNOBS) - set(self.knobs) | (set() if self.pir else {"pir"})
+
+
+_PAPERS_OPRFS = ("gc-lowmc", "nr-ecc", "gc-aes")
+_PAPERS_CHECKLIST = {"hint_factor": checklist.HINT_FACTOR, "padding": "paper"}
+
+MODELS: dict[str, dict[str, Model]] = {
+    "disco": {
+        "wire": Model(
+            account=wire.account,
+            oprf=tuple(OPRFS.built_in),
+            pir=tuple(PIR_SCHEMES.built_in),
+            updates=tuple(UPDATES.built_in),
+            knobs=(*_FILTER, *_HINTS, "load_factor"),
+            takes_plug_ins=True,
+        ),
+        "authors": Model(
+            account=hsw23.account,
+            oprf=("dh", *_PAPERS_OPRFS, "none"),
+            pir=("checklist",),
+            updates=("in-place", "extra-db", "extra-db-pk", "rebuild"),
+            knobs=(*_FILTER, *_HINTS),
+            defaults=_PAPERS_CHECKLIST,
+        ),
+    },
+    "krs19": {
+        "authors": Model(
+            account=krs19.account,
+            oprf=("dh", *_PAPERS_OPRFS),
+            updates=("filter-delta", "rebuild"),
+            knobs=_FILTER,
+        )
+    },
+    "pir-psi": {
+        "authors": Model(
+            account=drrt18.account,
+            oprf=("none", "dh"),
+            pir=("dpf",),
+            updates=("in-place",),
+            knobs=_BINS,
+        )
+    },
+    "db-pir": {
+        "authors": Model(
+            account=ss23.db_pir_account,
+            oprf=("none",),
+            pir=("checklist",),
+            updates=("in-place", "rebuild"),
+            knobs=_HINTS,
+            defaults=_PAPERS_CHECKLIST,
+        )
+    },
+    "klsap17": {
+        "authors": Model(account=klsap17.account, oprf=("gc-aes", "nr"), updates=("rebuild",))
+    },
+    "ra18": {"authors": Model(account=ra18.account, oprf=("dh",), updates=("rebuild",))},
+}
+
+
+def choose_model(params: CostParams) -> tuple[Model, CostParams]:
+    """Our wire format if it has all the parts named, or else the authors' accounting; and the
+    parameters with that model's defaults."""
+    given = params.model_fields_set
+    parts = {part: getattr(params, part) for part in _PARTS if part in given}
+    models = _models_of(params)
+    for accounting, model in models.items():
+        if all(model.takes(part, name) for part, name in parts.items()):
+            if params.label_bytes and "label_bytes" not in model.knobs:
+                message = f"label_bytes is {params.label_bytes}, but the model of {params.protocol}"
+                raise ParameterError(f"{message} has no labels; use disco or db-pir", "label_bytes")
+            firsts = {part: names[0] for part in _PARTS if (names := getattr(model, part))}
+            defaults = {k: v for k, v in {**firsts, **model.defaults}.items() if k not in given}
+            return model, params.model_copy(update=defaults | {"accounting": accounting})
+    raise _refusal(params, parts, models)
+
+
+def _models_of(params: CostParams) -> dict[str, Model]:
+    name = params.protocol
+    if name in _QUOTED_ONLY:
+        way_out = f"`discolab reproduce {_QUOTED_ONLY[name]}` quotes its figures"
+        raise ParameterError(f"protocol is {name!r}, which has no formula; {way_out}", "protocol")
+    if name not in MODELS:
+        message = f"protocol is {name!r:.80}, which has no cost model; {nearest(name, MODELS)}"
+        raise ParameterError(message, "protocol")
+    if params.accounting is None:
+        return MODELS[name]
+    if params.accounting not in MODELS[name]:
+        message = f"accounting is 'wire', but discolab does not run {name}; use 'authors'"
+        raise ParameterError(message, "accounting")
+    return {params.accounting: MODELS[name][params.accounting]}
+
+
+def _refusal(
+    params: CostParams, parts: Mapping[str, str], models: Mapping[str, Model]
+) -> ParameterError:
+    where = params.protocol + (f" with accounting {params.accounting}" if params.accounting else "")
+    for part, name in parts.items():
+        if not any(model.takes(part, name) for model in models.values()):
+            choices = [choice for model in models.values() for choice in getattr(model, part)]
+            way_out = nearest(name, choices) if choices else "leave it out"
+            message = f"{part} is {name!r:.80}, which the model of {where} does not take"
+            return ParameterError(f"{message}; {way_out}", part)
+    chosen = " and ".join(f"{part} {name}" for part, name in parts.items())
+    return ParameterError(
+        f"no accounting of {where} has {chosen} together; a plug-in needs parts that discolab runs"
+    )

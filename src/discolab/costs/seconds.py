@@ -1,0 +1,87 @@
+"""The computation of each step: counts of work, times a profile's rates."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from discolab.costs.account import Account, PirWork
+from discolab.costs.calibration import ROW_BYTES
+from discolab.costs.params import CostParams
+from discolab.costs.profiles import Profile
+from discolab.ledger import Party, Phase, Step
+
+
+@dataclass(frozen=True)
+class Work:
+    phase: Phase
+    step: Step
+    party: Party
+    cpu_seconds: float
+    most_threads: int | None = None
+    """Where it cannot use any number."""
+
+
+def work_of(params: CostParams, account: Account, profile: Profile) -> Iterator[Work]:
+    """For one batch. A step that runs on no kernel of ours is left out."""
+    if account.filter_buckets is None and account.pir is None:
+        return
+    has_oprf = profile.has(f"{params.oprf} in the clear")
+    if has_oprf:
+        rate = profile.rate(f"{params.oprf} in the clear")
+        yield Work("server_setup", "prf", "offline", params.users * rate)
+    if buckets := account.filter_buckets:
+        usual = (params.bucket_size, params.tag_bits) == (3, 32)
+        load = max(1, params.users) / (buckets * params.bucket_size)
+        rate = profile.rate("filter" if usual else "filter with other tags", buckets, load)
+        yield Work("server_setup", "filter", "offline", params.users * rate, 1)
+    if has_oprf:
+        rate = profile.rate(f"{params.oprf} request") + profile.rate(f"{params.oprf} finish")
+        yield Work("online", "oprf", "client", params.batch * rate)
+        if any(transfer.step == "oprf" for transfer in account.transfers):
+            rate = profile.rate(f"{params.oprf} answer")
+            yield Work("online", "oprf", "offline", params.batch * rate)
+    if account.pir and params.pir in _PIR_WORK:
+        yield from _PIR_WORK[params.pir](params, account.pir, profile)
+        for transfer in account.transfers:
+            if transfer.step in ("hints", "pir") and transfer.phase != "update":
+                # The sender encodes, and the receiver decodes.
+                half = transfer.size * profile.rate("message byte") / 2
+                yield Work(transfer.phase, transfer.step, transfer.sender, half, 1)
+                yield Work(transfer.phase, transfer.step, transfer.receiver, half, 1)
+
+
+def _checklist(params: CostParams, pir: PirWork, profile: Profile) -> Iterator[Work]:
+    pieces, rows, queries = pir.batching.pieces, pir.batching.rows, pir.batching.queries
+    wider = profile.rate("checklist width", pir.row_bytes) / profile.rate(
+        "checklist width", ROW_BYTES
+    )
+    elements = pieces * rows * params.hint_factor
+    hints = elements * wider * profile.rate("checklist hints", rows)
+    index = pieces * rows * profile.rate("checklist index", rows) if params.index else 0.0
+
+    def set_up(phase: Phase) -> Iterator[Work]:
+        yield Work(phase, "hints", "offline", hints)
+        yield Work(phase, "hints", "client", index)
+
+    yield from set_up("client_setup")
+
+    kernel = "checklist request" if params.index else "checklist request without index"
+    each = max(1.0, pir.lookups / pieces)
+    real = pir.lookups * profile.rate(kernel, rows, each)
+    dummies = (pieces * queries - pir.lookups) * profile.rate("checklist dummy", rows)
+    yield Work("online", "pir", "client", real + dummies, pieces)
+    yield Work("online", "pir", "client", pieces * profile.rate("partition at the client"), 1)
+    answers = pieces * queries * wider * profile.rate("checklist answer", rows, queries)
+    servers: tuple[Party, ...] = ("offline", "online")
+    for server in servers:
+        yield Work("online", "pir", server, answers)
+        yield Work("online", "pir", server, pieces * profile.rate("partition at a server"), 1)
+
+    if params.changes and params.updates == "rebuild":
+        yield from set_up("update")
+    elif params.changes and params.updates == "in-place":
+        yield Work("update", "hints", "client", elements * profile.rate("checklist scan", rows))
+
+
+_PIR_WORK: dict[str, Callable[[CostParams, PirWork, Profile], Iterator[Work]]] = {
+    "checklist": _checklist
+}

@@ -1,0 +1,52 @@
+"""Cost rows as the client lives them: how long each phase keeps it waiting."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from discolab.costs.links import Link
+from discolab.ledger import Cost, Phase, Step
+
+
+@dataclass(frozen=True)
+class Wait:
+    """The two servers work at the same time. Nothing else overlaps."""
+
+    phase: Phase
+    bytes_up: int
+    bytes_down: int
+    round_trips: int
+    compute_seconds: float
+    link_seconds: float
+    seconds: float
+
+
+def wait_for(costs: Sequence[Cost], round_trips: int, link: Link | None) -> Wait:
+    """`costs` are of one phase and round, and their times are computation."""
+    slowest: dict[tuple[Step, bool], float] = defaultdict(float)
+    for cost in costs:
+        side = (cost.step, cost.party == "client")
+        slowest[side] = max(slowest[side], cost.seconds)
+    up = sum(cost.bytes_sent for cost in costs if cost.party == "client")
+    down = sum(cost.bytes_sent for cost in costs if cost.to == "client")
+    compute = sum(slowest.values(), 0.0)
+    on_link = link.seconds(up=up, down=down, round_trips=round_trips) if link else 0.0
+    return Wait(costs[0].phase, up, down, round_trips, compute, on_link, compute + on_link)
+
+
+def with_link_time(
+    costs: Sequence[Cost], round_trips: Mapping[Phase, int], link: Link
+) -> Iterator[Cost]:
+    """A sender's first row takes its bytes' time on the link, and a phase's its round trips."""
+    trips = dict(round_trips)
+    sent: dict[tuple[str, ...], int] = defaultdict(int)
+    for cost in costs:
+        if "client" in (cost.party, cost.to):
+            sent[cost.phase, cost.step, cost.party] += cost.bytes_sent
+    for cost in costs:
+        size = sent.pop((cost.phase, cost.step, cost.party), 0)
+        up, down = (size, 0) if cost.party == "client" else (0, size)
+        seconds = link.seconds(
+            up=up, down=down, round_trips=trips.pop(cost.phase, 0) if size else 0
+        )
+        yield replace(cost, seconds=cost.seconds + seconds)

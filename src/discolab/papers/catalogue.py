@@ -1,0 +1,55 @@
+"""All the papers, and the part of them that a name selects."""
+
+import re
+from dataclasses import dataclass
+
+from discolab.errors import InputError, nearest
+from discolab.papers import drrt18, hsw23, krs19, ss23
+from discolab.papers.cells import Place, printed_cells
+from discolab.papers.paper import Erratum
+
+PAPERS = {
+    paper.name: paper
+    for paper in (hsw23.PAPER, hsw23.SLIDES, krs19.PAPER, drrt18.PAPER, ss23.PAPER)
+}
+
+ERRATA: dict[int, tuple[str, Erratum]] = dict(
+    sorted((e.number, (paper.name, e)) for paper in PAPERS.values() for e in paper.errata)
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    tables: tuple[tuple[str, str], ...]
+    """Paper and table."""
+    errata: tuple[int, ...] = ()
+    """If any, just these, and the cells that they concern."""
+
+    def holds(self, place: Place) -> bool:
+        return (place.paper, place.table) in self.tables
+
+
+def tables_of(paper: str) -> list[str]:
+    printed = {cell.place.table: None for cell in printed_cells() if cell.place.paper == paper}
+    return sorted({*printed, *PAPERS[paper].surveys}, key=lambda name: (name == "text", name))
+
+
+def select(what: object) -> Selection:
+    """From nothing, `PAPER`, `PAPER:TABLE`, `errata`, or an erratum such as `E7`."""
+    everything = tuple((paper, table) for paper in PAPERS for table in tables_of(paper))
+    if what is None:
+        return Selection(everything)
+    name = str(what).strip().lower()
+    if name == "errata":
+        return Selection(everything, tuple(ERRATA))
+    if found := re.fullmatch(r"e(\d{1,9})", name):
+        if (number := int(found[1])) not in ERRATA:
+            raise InputError(f"there is no erratum E{number}; they run from E1 to E{max(ERRATA)}")
+        return Selection(everything, (number,))
+    paper, colon, table = name.partition(":")
+    if paper not in PAPERS:
+        raise InputError(f"there is no paper {paper!r:.80}; {nearest(paper, [*PAPERS, 'errata'])}")
+    table = table.removeprefix("table").strip()
+    if colon and table not in tables_of(paper):
+        raise InputError(f"{paper} has no table {table!r:.80}; {nearest(table, tables_of(paper))}")
+    return Selection(tuple((paper, name) for name in ([table] if colon else tables_of(paper))))

@@ -1,0 +1,177 @@
+"""Where the paper and its slides differ from their own formulas, code or sources."""
+
+from collections.abc import Iterator
+
+from discolab.costs.authors import hsw23
+from discolab.costs.authors.filters import Filter
+from discolab.papers.cells import Sources
+from discolab.papers.hsw23 import setting, text
+from discolab.papers.hsw23.setting import MIB
+from discolab.papers.hsw23.tables import extra_database_as_written
+from discolab.papers.paper import Erratum, Figure
+
+_RATES = ("0.1", "0.5", "1.0")
+_SIZES = ((28, 32), (31, 64))
+
+
+def _printed(sources: Sources, table: str, column: str, **keys: object) -> str:
+    return sources.cell("hsw23", table, column, **keys).text
+
+
+def _changes(rate: str) -> float:
+    return 2**31 * float(rate) / 100
+
+
+def _in_place(sources: Sources) -> Iterator[Figure]:
+    for rate in _RATES:
+        printed = _printed(sources, "2", "comm_per_day", strategy="in-place", rate_pct=rate, days=1)
+        least = _changes(rate) * hsw23.edit_bytes() / MIB
+        yield Figure(f"One edit for each insertion, {rate}% a day", printed, least, "MiB")
+
+
+def _extra_database(sources: Sources) -> Iterator[Figure]:
+    for rate in _RATES:
+        printed = _printed(sources, "2", "comm_per_day", strategy="extra-db", rate_pct=rate)
+        size = extra_database_as_written(_changes(rate), 1024) / MIB
+        yield Figure(f"Sect. 4.2 as written, {rate}% a day", printed, size, "MiB")
+
+
+def _scheduling(sources: Sources) -> Iterator[Figure]:
+    for what, column, queries in (("Naive", "naive", 2048), ("Balls into bins", "scheduled", None)):
+        size = setting.pir(2**31, 1024, 64, queries).online / MIB
+        yield Figure(what, _printed(sources, "text", f"{column}_online_comm"), size, "MiB")
+
+
+def _hint_formula(sources: Sources) -> Iterator[Figure]:
+    for power, partitions in _SIZES:
+        printed = _printed(sources, "3", "setup_comm", db=f"2^{power}", psi="ours")
+        for rows, count in (("buckets", Filter(2**power).buckets), ("users", 2**power)):
+            size = hsw23.estimated_hint_bytes(count, partitions) / MIB
+            yield Figure(
+                f"The formula at 2^{power} users, with {rows} as rows", printed, size, "MiB"
+            )
+
+
+def _base_phase(sources: Sources) -> Iterator[Figure]:
+    for oprf, name in (("gc-lowmc", "GC-LowMC"), ("nr-ecc", "NR-ECC")):
+        printed = _printed(sources, "text", "gain_over_fhe") if oprf == "gc-lowmc" else ""
+        gain = text.gain_over_fhe(sources, oprf, with_base=True)
+        yield Figure(f"The gain with {name} and its base phase", printed, gain, "x", 1)
+
+
+def _total_gain(sources: Sources) -> Iterator[Figure]:
+    yield Figure("All phases", _printed(sources, "text", "total_gain"), text.total_gain(), "x", 1)
+    setup = Filter(2**31).download_bytes / setting.pir(2**31, 1024, 64).hints
+    yield Figure("The set-up alone", _printed(sources, "text", "setup_gain"), setup, "x", 1)
+
+
+def _filter_download(sources: Sources) -> Iterator[Figure]:
+    size, row = Filter(2**31).download_bytes, {"db": "2^31", "psi": "krs19"}
+    yield Figure("At 2^31 users", _printed(sources, "3", "setup_comm", **row), size / MIB, "MiB")
+    for name in ("WiFi", "LTE"):
+        printed = _printed(sources, "3", f"setup_client_time_{name.lower()}", **row)
+        yield Figure(f"Over {name}", printed, setting.download_seconds(size, name.lower()), "s")
+
+
+def _pir_psi(sources: Sources) -> Iterator[Figure]:
+    printed = _printed(sources, "text", "inter_server_comm")
+    yield Figure(
+        "Between the servers, c = 1/4, b = 1", printed, text.between_servers_kib(), "KiB", 0
+    )
+    memory = sources.value("drrt18", "text", "ram")
+    yield Figure("Its machine's memory", _printed(sources, "text", "ram"), memory, "GiB", 0)
+    printed = _printed(sources, "text", "bandwidth", setting="drrt18")
+    yield Figure("Its LAN", printed, setting.lan_gigabytes_per_second(), "GB/s")
+
+
+def _slides(sources: Sources) -> Iterator[Figure]:
+    printed = sources.cell(
+        "hsw23-slides", "results", "comm_per_day", strategy="extra-db", rate_pct="0.01"
+    )
+    for rate in ("0.01", "0.1"):
+        size = hsw23.extra_database_bytes(_changes(rate), 1024) / MIB
+        yield Figure(f"Table 2's formula at {rate}% a day", printed.text, size, "MiB")
+    column = "setup_client_time_wifi"
+    printed = sources.cell("hsw23-slides", "psi", column, psi="krs19")
+    in_paper = sources.value("hsw23", "3", column, db="2^28", psi="krs19")
+    yield Figure("KRS+19's download in Table 3", printed.text, in_paper, "s")
+
+
+PAPER_ERRATA = (
+    Erratum(
+        1,
+        "Table 2, in-place edits",
+        "The row counts evictions, and not the write that ends each insertion.",
+        "Every insertion changes at least one bucket, and an edit is 128 bits. That alone is more "
+        "than the printed values. The ranking of the strategies stands.",
+        _in_place,
+    ),
+    Erratum(
+        2,
+        "Table 2, additional database",
+        "The row does not follow the paper's own formula in Sect. 4.2.",
+        "That formula gives all three printed values if it has one partition, a row for each "
+        "user instead of each bucket, and one key a query instead of two. We found this variant "
+        "by search.",
+        _extra_database,
+    ),
+    Erratum(
+        3,
+        "Sect. 4.1",
+        "Scaling the traffic of one contact repeats the framing of each message.",
+        "73.49 KiB, the traffic for one contact, scales to the printed sizes. The message format "
+        "behind Table 3 gives less, and the slides have 2.59 MiB. The gain of 24x stands.",
+        _scheduling,
+    ),
+    Erratum(
+        4,
+        "Sect. 4.2, offline traffic",
+        "The formula lacks the factor ln 2 of Sect. 2, and has users where buckets are meant.",
+        "Table 3's sizes are those of floor(128 ln 2) = 88 hints for each square root of a "
+        "partition's buckets. The formula gives more.",
+        _hint_formula,
+    ),
+    Erratum(
+        5,
+        "Sect. 5.3, the comparison with FHE",
+        "The base phase is left out, although each 1,024 contacts use one up.",
+        "Sect. 4 prepares a fixed number of contacts in the base phase, so its traffic recurs "
+        "with the online phase's.",
+        _base_phase,
+    ),
+    Erratum(
+        6,
+        "Sect. 5.3, total traffic",
+        "The gain of 32x is that of the set-up alone.",
+        "Add the base, set-up and online columns of Table 3 for 2^31 users and NR-ECC.",
+        _total_gain,
+    ),
+    Erratum(
+        7,
+        "Table 3, KRS+19's download",
+        "The times take a MiB as 10^6 bytes, and the size at 2^31 omits the chunk headers.",
+        "Size in MiB, times 8, over the rate in Mbit/s, plus a round trip gives all four times. "
+        "They are right as printed if the rates are binary. The size at 2^28 has the headers.",
+        _filter_download,
+    ),
+    Erratum(
+        8,
+        "Sect. 3 and 5.3, on PIR-PSI",
+        "Some figures quoted for PIR-PSI differ from its paper.",
+        "Its servers exchange 32 bytes for each padded query, not for each contact. Its Sect. 6 "
+        "gives the machine and the link. Its bins follow from the number of contacts, where the "
+        "caption of Table 4 has the users.",
+        _pir_psi,
+    ),
+)
+
+SLIDES_ERRATA = (
+    Erratum(
+        9,
+        "Update costs, and the comparison with KRS+19",
+        "The slides have 0.01% for the paper's 0.1%, and another time for the filter's download.",
+        "Compare the paper's Tables 2 and 3. In 3.53 s, its WiFi carries less than a quarter of "
+        "the filter.",
+        _slides,
+    ),
+)

@@ -1,0 +1,87 @@
+"""The rules for Tables 2 to 4, and for the slides, which repeat them."""
+
+from discolab.costs.authors import hsw23
+from discolab.costs.authors.filters import Filter
+from discolab.papers.cells import Place, Sources
+from discolab.papers.hsw23 import setting
+from discolab.papers.hsw23.setting import KIB, MIB
+from discolab.papers.paper import Finding, Rules
+
+RULES = Rules()
+
+# A message in which a query has a field of zero is longer by this much.
+_ZERO_FIELD_BYTES = 8
+_SLIDES_SLIP = 10  # They print 0.01% for 0.1%.
+
+
+def extra_database_as_written(changes: float, contacts: int) -> float:
+    """Sect. 4.2, with buckets for rows and one partition."""
+    rows = Filter(round(changes)).buckets
+    return hsw23.estimated_hint_bytes(rows, 1) + hsw23.estimated_online_bytes(rows, 1, contacts)
+
+
+@RULES.cells("2 results", "comm_per_day")
+def _update_traffic(place: Place, sources: Sources) -> Finding:
+    changes, contacts = setting.daily_changes(place), place.count("contacts")
+    mislabelled = place.keys["rate_pct"] == "0.01"
+    match place.keys["strategy"]:
+        case "extra-db-pk":
+            return Finding(hsw23.public_key_psi_bytes(changes, contacts, place.count("days")) / MIB)
+        case "extra-db":
+            meant = changes * (_SLIDES_SLIP if mislabelled else 1)
+            return Finding(
+                hsw23.extra_database_bytes(meant, contacts) / MIB,
+                fitted=True,
+                erratum=9 if mislabelled else 2,
+                corrected=extra_database_as_written(changes, contacts) / MIB,
+            )
+    return Finding(erratum=9 if mislabelled else 1)
+
+
+@RULES.cells("3 psi", "base_comm")
+def _base_traffic(place: Place, sources: Sources) -> Finding:
+    return Finding(setting.base_mib(place.keys["oprf"], place.count("contacts")))
+
+
+@RULES.cells("3 4 psi results", "setup_comm offline_comm")
+def _setup_traffic(place: Place, sources: Sources) -> Finding:
+    if "parts" in place.keys:
+        return Finding(setting.pir_at(place).hints / MIB)
+    users = place.count("db")
+    printed, sent = setting.printed_filter_bytes(users), Filter(users).download_bytes
+    if printed == sent:
+        return Finding(printed / MIB)
+    return Finding(printed / MIB, erratum=7, corrected=sent / MIB)
+
+
+@RULES.cells("3", "setup_client_time_wifi setup_client_time_lte")
+def _filter_download_time(place: Place, sources: Sources) -> Finding | None:
+    if place.keys["psi"] != "krs19":
+        return None
+    users, network = place.count("db"), place.column.rpartition("_")[2]
+    as_printed = round(setting.printed_filter_bytes(users) / MIB, 2) * 10**6
+    return Finding(
+        setting.download_seconds(as_printed, network),
+        erratum=7,
+        corrected=setting.download_seconds(Filter(users).download_bytes, network),
+    )
+
+
+@RULES.cells("psi", "setup_client_time_wifi")
+def _download_time_on_the_slide(place: Place, sources: Sources) -> Finding | None:
+    if place.keys["psi"] != "krs19":
+        return None
+    return Finding(erratum=9, corrected=sources.value("hsw23", "3", place.column, **place.keys))
+
+
+@RULES.cells("3 4 psi results", "online_comm pir_online_comm")
+def _online_traffic(place: Place, sources: Sources) -> Finding | None:
+    if place.keys.get("psi") == "drrt18":
+        return None
+    size: float = 0
+    if "oprf" in place.keys:
+        size += setting.oprf_online_bytes(place.keys["oprf"], place.count("contacts"))
+    if "parts" not in place.keys:
+        return Finding(place.from_bytes(size))
+    slack = round(_ZERO_FIELD_BYTES / KIB, 3) if place.unit == "KiB" else 0
+    return Finding(place.from_bytes(size + setting.pir_at(place).online), slack=slack)

@@ -1,0 +1,1 @@
+"""Private: Monte Carlo experiments, in numba."""
