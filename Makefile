@@ -3,12 +3,14 @@ PYTHON ?= python3
 export PYTHON
 BIN := $(CURDIR)/.venv/bin
 INSTALL := "$(BIN)/uv" pip install --quiet --python "$(BIN)/python"
+# Without cached bytecode, each process that the tests start compiles NumPy and SciPy again.
+unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(BIN):$(PATH)
 
 CXX_FILES := $(wildcard native/*/*.cpp native/*/*.h)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
 
-.PHONY: install demo test lint sanitize test-arm format clean
+.PHONY: install demo test lint sanitize test-arm format notebooks errata clean
 
 install: .venv/installed
 
@@ -48,6 +50,16 @@ sanitize: install .venv/group-test
 
 test-arm: .venv/group-build
 	tools/test-arm
+
+notebooks: install
+	$(INSTALL) jupyterlab
+	"$(BIN)/jupyter" lab notebooks
+
+# The page keeps its introduction; all from its first erratum on is written anew.
+errata: install
+	"$(BIN)/discolab" reproduce errata --out build/errata >/dev/null
+	sed '/^## /,$$d' docs/errata.md | cat - build/errata/errata.md >build/errata/page.md
+	mv build/errata/page.md docs/errata.md
 
 clean:
 	rm -rf .venv build

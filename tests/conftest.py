@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,19 @@ def vectors():
     if not folder.is_dir():
         pytest.skip(f"the public test vectors are not at {folder}")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_saved_profile(tmp_path_factory):
+    """Keeps the tests away from the profile that `bench` saved for this user."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("MPLBACKEND", "Agg")
+        yield
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")

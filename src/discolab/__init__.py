@@ -22,6 +22,8 @@ __all__ = [
     "reproduce",
     "run",
     "schedule",
+    "summarize",
+    "sweep",
 ]
 
 if TYPE_CHECKING:
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
     from discolab.studies.reproduce import reproduce
     from discolab.studies.run import run
     from discolab.studies.schedule import schedule
+    from discolab.studies.summarize import summarize
+    from discolab.studies.sweep import sweep
 
 
 def __getattr__(name: str) -> object:

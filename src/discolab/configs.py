@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import TypeGuard, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 from discolab.errors import InputError, nearest
 from discolab.params import ParameterError, Params
-from discolab.plugins import is_plug_in
+from discolab.plugins import is_plug_in_file
 from discolab.store.files import as_path, read_small_file
 
 MAX_CONFIG_BYTES = 2**20
@@ -53,43 +53,58 @@ def configured(
 
 
 def read_config(source: Source) -> dict[str, object]:
-    """The top-level keys of a preset or a file. `hint-factor` is read as `hint_factor`."""
-    if source is None:
-        return {}
-    path = as_path(source, "config")
-    if source in preset_names():
-        return _parse((PRESETS / f"{source}.toml").read_bytes(), path)
-    if not path.suffix and not os.path.exists(path):  # noqa: PTH110 - Path.exists can raise.
-        way_out = nearest(str(source), preset_names())
-        raise InputError(f"{str(source)!r} is neither a preset nor a file; {way_out}")
-    return _parse(read_small_file(path, MAX_CONFIG_BYTES), path)
+    """The top-level keys of a preset or a file."""
+    values = {} if source is None else read_toml(source, PRESETS, "a preset")
+    for key, value in values.items():
+        if isinstance(value, dict):
+            is_sweep = key in ("fixed", "grid")
+            way_out = "use discolab sweep" if is_sweep else "put the parameters at the top level"
+            raise InputError(f"{source} has a table [{key}]; {way_out}")
+    return values
 
 
-def _parse(data: bytes, path: Path) -> dict[str, object]:
+def read_toml(source: Source, shipped: Traversable, what: str) -> dict[str, Any]:
+    """A file, or one of `shipped` by its name. `hint-factor` is read as `hint_factor`."""
+    path, names = as_path(source, "config"), names_in(shipped, ".toml")
+    if source in names:
+        data = (shipped / f"{source}.toml").read_bytes()
+    elif not path.suffix and not os.path.isfile(path):  # noqa: PTH113 - Path.is_file can raise.
+        way_out = nearest(str(source), names)
+        raise InputError(f"{str(source)!r} is neither {what} nor a file; {way_out}")
+    else:
+        data = read_small_file(path, MAX_CONFIG_BYTES)
     try:
         # Text pasted from a web page brings non-breaking spaces, which TOML does not know.
         text = _decode(data).replace("\N{NO-BREAK SPACE}", " ")
-        table = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        parsed = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        table: dict[str, Any] = _normalised(parsed, path)
+    except InputError:
+        raise
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not TOML: {error}") from None
     if (found := table.pop("format", FORMAT)) != FORMAT:
         raise InputError(f"{path} has format {found!r}, and this discolab reads format {FORMAT}")
-    values: dict[str, object] = {}
-    for key, value in table.items():
-        name = key.replace("-", "_")
-        if name in values:
+    return table
+
+
+def _normalised(value: object, path: Path) -> Any:  # noqa: ANN401
+    if isinstance(value, list):
+        return [_normalised(item, path) for item in value]
+    if not isinstance(value, dict):
+        return str(path.parent / value) if _is_relative_path(value) else value
+    table = {}
+    for key, item in value.items():
+        if (name := key.replace("-", "_")) in table:
             raise InputError(f"{path} sets {name} twice")
-        if isinstance(value, dict):
-            raise InputError(f"{path} has a table [{key}]; put the parameters at the top level")
-        values[name] = str(path.parent / value) if _is_relative_path(value) else value
-    return values
+        table[name] = item if name == "description" else _normalised(item, path)
+    return table
 
 
 def _is_relative_path(value: object) -> TypeGuard[str]:
     """A plug-in's or a profile's, which starts from the file that names it."""
     if not isinstance(value, str) or value.startswith("~"):
         return False
-    return is_plug_in(value) or value.endswith(".json")
+    return is_plug_in_file(value) or value.endswith(".json")
 
 
 def _decode(data: bytes) -> str:

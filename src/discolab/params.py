@@ -149,6 +149,13 @@ class ReproduceParams(Params):
     max_users: Annotated[int, count_within(2**10, MAX_USERS)] = 2**28
 
 
+class SweepParams(Params):
+    jobs: Annotated[int, count_within(1, MAX_THREADS)] | None = None
+    scheduler: str | None = None
+    dry_run: bool = False
+    quick: bool = False
+
+
 class BenchParams(Params):
     rows: Annotated[int, count_within(2**10, MAX_PARTITION_ROWS, power_of_two=True)] = 2**24
     hint_factor: HintFactor = 88

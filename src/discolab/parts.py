@@ -1,11 +1,13 @@
-"""The interfaces for writing an OPRF or a PIR scheme of your own. See docs/own-scheme.md."""
+"""The interfaces for writing a part or a cost formula of your own. See docs/own-scheme.md."""
 
+from discolab.formula import CostFormula, ProtocolCost, Workload
 from discolab.oprf.interface import Oprf, OprfClient, OprfCost, OprfServer
 from discolab.pir.interface import DUMMY, PirClient, PirCost, PirScheme, PirShape
 from discolab.task import Task
 
 __all__ = [
     "DUMMY",
+    "CostFormula",
     "Oprf",
     "OprfClient",
     "OprfCost",
@@ -14,5 +16,7 @@ __all__ = [
     "PirCost",
     "PirScheme",
     "PirShape",
+    "ProtocolCost",
     "Task",
+    "Workload",
 ]

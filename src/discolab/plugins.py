@@ -1,13 +1,16 @@
-"""Loads a user's class from FILE.py:Class, and explains its faults in its own terms."""
+"""Loads a user's class from FILE.py:Class or an entry point, and explains its faults."""
 
 import hashlib
 import importlib.util
 import inspect
+import numbers
 import sys
 import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,12 +18,14 @@ from typing import Any
 import numpy as np
 
 from discolab.errors import DiscolabError, InputError
+from discolab.formula import CostFormula, ProtocolCost
 from discolab.oprf.interface import Oprf, OprfClient, OprfCost, OprfServer
 from discolab.pir.interface import PirClient, PirCost, PirScheme
 from discolab.store.files import as_path, read_small_file
 from discolab.updates.interface import UpdateStrategy
 
 MAX_SOURCE_BYTES = 2**24
+_MAX_AMOUNT = 2**80
 
 # What each method must return. A list of types stands for a tuple of such values.
 _RETURNS: dict[type, dict[str, type | list[type]]] = {
@@ -36,11 +41,34 @@ _RETURNS: dict[type, dict[str, type | list[type]]] = {
     },
     PirClient: {"request": [bytes, bytes], "reconstruct": [np.ndarray, np.ndarray], "save": bytes},
     UpdateStrategy: {"announce": list},
+    CostFormula: {"cost": ProtocolCost},
 }
 
 
-def is_plug_in(name: str) -> bool:
+_ENTRY_POINT_GROUPS: dict[type, str] = {
+    Oprf: "discolab.oprf",
+    PirScheme: "discolab.pir",
+    UpdateStrategy: "discolab.updates",
+    CostFormula: "discolab.protocol",
+}
+
+_folders: list[str] = []
+_neighbours: set[str] = set()
+
+
+def is_plug_in_file(name: str) -> bool:
     return name.rpartition(":")[0].endswith(".py")
+
+
+def is_plug_in(name: str, interface: type) -> bool:
+    return is_plug_in_file(name) or name in installed_plug_ins(interface)
+
+
+@cache
+def installed_plug_ins(interface: type) -> dict[str, metadata.EntryPoint]:
+    return {
+        entry.name: entry for entry in metadata.entry_points(group=_ENTRY_POINT_GROUPS[interface])
+    }
 
 
 def lasting_name(name: str) -> str:
@@ -50,9 +78,16 @@ def lasting_name(name: str) -> str:
 
 def load_plug_in(name: str, interface: type) -> Callable[..., Any]:
     """The class's constructor. Its objects come wrapped in checks."""
-    file, _, class_name = name.rpartition(":")
-    path = as_path(file, "the plug-in")
-    found = getattr(_import_file(path), class_name, None)
+    if is_plug_in_file(name):
+        file, _, class_name = name.rpartition(":")
+        path = as_path(file, "the plug-in")
+        module = _import_file(path)
+    else:
+        entry = installed_plug_ins(interface)[name]
+        with _blaming("loading the plug-in", Path(entry.module)):
+            module, class_name = importlib.import_module(entry.module), entry.attr
+        path = Path(module.__file__ or entry.module)
+    found = getattr(module, class_name or "", None)
     if not (inspect.isclass(found) and issubclass(found, interface)):
         raise InputError(f"{path} has no subclass of {interface.__name__} named {class_name!r}")
     if inspect.isabstract(found):
@@ -67,11 +102,29 @@ def _import_file(path: Path) -> ModuleType:
     name = "_discolab_plug_in_" + hashlib.sha256(ascii(path.absolute()).encode()).hexdigest()[:16]
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
-    if (folder := str(path.absolute().parent)) not in sys.path:
-        sys.path.append(folder)  # For the modules beside it.
-    with _blaming("loading the plug-in", path):
-        exec(compile(importlib.util.decode_source(source), path, "exec"), vars(module))
+    folder = path.absolute().parent
+    _prefer(str(folder))
+    before = set(sys.modules)
+    try:
+        with _blaming("loading the plug-in", path):
+            exec(compile(importlib.util.decode_source(source), path, "exec"), vars(module))
+    finally:
+        for added in sys.modules.keys() - before:
+            top = added.partition(".")[0]
+            origin = Path(getattr(sys.modules.get(top), "__file__", None) or "")
+            if origin in (folder / f"{top}.py", folder / top / "__init__.py"):
+                _neighbours.add(added)
     return module
+
+
+def _prefer(folder: str) -> None:
+    """Makes the modules beside a plug-in importable, afresh and before any other plug-in's."""
+    while _neighbours:
+        sys.modules.pop(_neighbours.pop(), None)
+    others = [entry for entry in sys.path if entry not in _folders]
+    if folder not in others:
+        _folders[:] = dict.fromkeys([folder, *_folders])
+    sys.path[:] = [*others, *_folders]
 
 
 @contextmanager
@@ -97,10 +150,18 @@ def _checked(
             raise InputError(
                 f"{path}: {name} returned {_describe(found)}; it must return {_describe(returns)}"
             )
+        if isinstance(value, PirCost | OprfCost | ProtocolCost):
+            _require_amounts(value, f"{path}: {name}")
         is_part = isinstance(returns, type) and returns in _RETURNS
         return _CheckedPart(value, returns, path) if is_part else value
 
     return call
+
+
+def _require_amounts(cost: object, where: str) -> None:
+    for field, amount in vars(cost).items():
+        if not (isinstance(amount, numbers.Real) and 0 <= float(amount) <= _MAX_AMOUNT):
+            raise InputError(f"{where} returned {field}={amount!r:.40}; it must be from 0 to 2^80")
 
 
 class _CheckedPart:

@@ -12,7 +12,7 @@ from discolab.oprf.none import HashOnly
 from discolab.params import Design
 from discolab.pir.checklist import Checklist
 from discolab.pir.interface import PirScheme, PirShape
-from discolab.plugins import is_plug_in, load_plug_in
+from discolab.plugins import installed_plug_ins, is_plug_in, load_plug_in
 from discolab.protocols.disco.setting import Setting
 from discolab.updates.in_place import InPlace
 from discolab.updates.interface import UpdateStrategy
@@ -34,9 +34,11 @@ class Shelf(Generic[Part]):
     def find(self, name: str) -> Callable[..., Part]:
         if name in self.built_in:
             return self.built_in[name]
-        if is_plug_in(name):
+        if is_plug_in(name, self.interface):
             return load_plug_in(name, self.interface)
-        way_out = nearest(name, [*self.built_in, "FILE.py:Class"])
+        way_out = nearest(
+            name, [*self.built_in, *installed_plug_ins(self.interface), "FILE.py:Class"]
+        )
         if name.endswith(".py"):
             way_out = f"add the class, as in {name}:MyClass"
         raise InputError(f"{self.parameter} is {name!r}, which is not available; {way_out}")

@@ -1,16 +1,12 @@
 import json
 import pickle
 
-import matplotlib
-import matplotlib.pyplot as plt
 import pytest
 from support import A, write_lines
 
 import discolab
 import discolab.parts
 from discolab.report.totals import totals
-
-matplotlib.use("Agg")
 
 
 @pytest.fixture(scope="module")
@@ -20,6 +16,7 @@ def run():
 
 def test_the_public_names_are_the_documented_ones():
     functions = {"bench", "build", "demo", "discover", "run", "schedule"}
+    functions |= {"cost", "plan", "reproduce", "summarize", "sweep"}
     assert set(discolab.__all__) == functions | {"DiscolabError", "InputError", "ProtocolError"}
     assert all(getattr(discolab, name).__doc__ for name in discolab.__all__)
     assert all(hasattr(discolab.parts, name) for name in discolab.parts.__all__)
@@ -40,10 +37,16 @@ def test_the_shown_totals_keep_every_second_and_byte(run):
 
 
 def test_plots_have_labelled_axes_and_data(run):
-    for axes in [*run.plot(), *discolab.schedule(1024, 64).plot()]:
+    others = [
+        discolab.schedule(1024, 64, trials=100),
+        discolab.cost(protocol="pir-psi"),
+        discolab.plan(),
+        discolab.reproduce("ss23"),
+        discolab.reproduce("hsw23:4", recorded="epyc"),
+    ]
+    for axes in [*run.plot(), *(axes for result in others for axes in result.plot())]:
         assert axes.get_xlabel()
         assert axes.lines
-    plt.close("all")
 
 
 def test_a_name_cannot_become_html(tmp_path):

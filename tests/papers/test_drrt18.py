@@ -102,7 +102,7 @@ def test_derived_cells_are_recomputed_and_no_others(cells):
 
 
 def test_no_size_in_a_table_is_recomputed_from_a_printed_number(cells):
-    scrambled = judge_paper(PAPER, tuple(replace(cell, text="7") for cell in PRINTED))
+    scrambled = judge_paper(PAPER, cells=tuple(replace(cell, text="7") for cell in PRINTED))
     for cell, twin in zip(cells, scrambled, strict=True):
         assert cell.table == "text" or cell.recomputed == twin.recomputed
 

@@ -136,7 +136,7 @@ def test_only_the_texts_ratios_follow_printed_sizes(cells):
         dataclasses.replace(cell, text="777") if cell.kind == "derived" else cell
         for cell in PRINTED
     )
-    pairs = zip(cells, judge_paper(PAPER, changed), strict=True)
+    pairs = zip(cells, judge_paper(PAPER, cells=changed), strict=True)
     moved = {before.column for before, after in pairs if before.recomputed != after.recomputed}
     assert moved == {"base_comm_gain", "comm_gain_over_klsap17"}
 

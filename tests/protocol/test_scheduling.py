@@ -55,3 +55,11 @@ def test_a_plan_holds_each_lookup_once_in_the_fewest_full_rounds(partition_of, p
         assert sorted(slots[slots >= 0]) == [
             i for i, p in enumerate(partition_of) if p == partition
         ]
+
+
+def test_simulated_overflows_stay_under_the_bound_and_meet_it_in_the_tail():
+    simulated = discolab.schedule(64, 8, trials=200_000, seed=1).simulated
+    assert all(each.low <= each.bound for each in simulated)
+    tail = [each for each in simulated if 1e-4 < each.bound < 1e-2]
+    assert len(tail) >= 3
+    assert all(each.share == pytest.approx(each.bound, rel=0.4) for each in tail)

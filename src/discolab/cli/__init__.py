@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from discolab.cli import bench, build, cost, demo, discover, reproduce, run, schedule
+from discolab.cli import bench, build, cost, demo, discover, reproduce, run, schedule, sweep
 from discolab.errors import DiscolabError, InputError
 from discolab.report.text import printable
 
@@ -28,6 +28,8 @@ for command in (
     cost.cost,
     cost.plan,
     reproduce.reproduce,
+    sweep.sweep,
+    sweep.summarize,
     schedule.schedule,
     bench.bench,
 ):

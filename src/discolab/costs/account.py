@@ -18,6 +18,16 @@ class Transfer:
 
 
 @dataclass(frozen=True)
+class Work:
+    phase: Phase
+    step: Step
+    party: Party
+    cpu_seconds: float
+    most_threads: int | None = None
+    """Where it cannot use any number."""
+
+
+@dataclass(frozen=True)
 class PirWork:
     """What the time of a PIR scheme with hints depends on."""
 
@@ -45,6 +55,8 @@ class Account:
     filter_buckets: int | None = None
     """Where the table is a Cuckoo filter."""
     pir: PirWork | None = None
+    own_work: tuple[Work, ...] = ()
+    """Computation that the model times itself."""
     resolved: Mapping[str, object] = field(default_factory=dict)
     """Parameters that the model chose, or derived."""
     notes: tuple[str, ...] = ()

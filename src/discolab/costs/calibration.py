@@ -10,7 +10,7 @@ import numpy as np
 
 from discolab import _native
 from discolab.arrays import Table
-from discolab.costs.profiles import Profile, Sample
+from discolab.costs.profiles import Profile, Sample, amdahl
 from discolab.cuckoo.filter import CuckooFilter, FilterShape
 from discolab.machine import describe_machine
 from discolab.net.messages import Kind, Message, Stamp
@@ -34,6 +34,7 @@ _LOOKUPS = (8, 128, 512, 2048)
 _LOADS = (0.45, 2 / 3, 0.8, 0.9)
 _WIDTHS = (ROW_BYTES, 48, 192, 768)
 _MIDDLE_ROWS = 2**20
+_PARTITIONS_PER_THREAD = 8
 _EMPTY_PARTITIONS = 64
 
 
@@ -51,11 +52,12 @@ def calibrate(table: Table, threads: int, runner: Runner) -> Profile:
                 _time_widths(watch, table)
                 _time_oprfs(watch, len(table))
                 _time_overheads(watch, table)
-            _time_threads(watch, table, threads)
+                _time_threads(watch, table, threads)
     return Profile(
         machine=describe_machine(),
         threads=threads,
         serial_share=watch.serial_share(threads),
+        start_seconds=watch.start_seconds(threads),
         samples=watch.medians(),
     )
 
@@ -63,7 +65,8 @@ def calibrate(table: Table, threads: int, runner: Runner) -> Profile:
 class _Watch:
     def __init__(self) -> None:
         self.rates: dict[tuple[str, float, float], list[float]] = defaultdict(list)
-        self.wall_shares: list[float] = []
+        self.long_pairs: list[tuple[float, float]] = []
+        self.short_pairs: list[tuple[float, float]] = []
 
     @contextmanager
     def timing(self, kernel: str, units: float, size: float = 1, load: float = 1) -> Iterator[None]:
@@ -81,8 +84,14 @@ class _Watch:
     def serial_share(self, threads: int) -> float:
         if threads == 1:
             return 0.0
-        share = (statistics.median(self.wall_shares) - 1 / threads) / (1 - 1 / threads)
-        return round(min(max(share, 0.0), 1.0), 4)
+        wall_share = statistics.median(many / one for one, many in self.long_pairs)
+        return round(min(max((wall_share - 1 / threads) / (1 - 1 / threads), 0.0), 1.0), 4)
+
+    def start_seconds(self, threads: int) -> float:
+        share = amdahl(self.serial_share(threads), threads)
+        return round(
+            max(0, statistics.median(many - one * share for one, many in self.short_pairs)), 4
+        )
 
 
 def _scheme(rows: int, row_bytes: int = ROW_BYTES, hint_factor: int = _HINT_FACTOR) -> Checklist:
@@ -152,7 +161,7 @@ def _time_filter(watch: _Watch, buckets: int) -> None:
 def _time_oprfs(watch: _Watch, most: int) -> None:
     for name, kind in OPRFS.built_in.items():
         oprf = kind()
-        count = max(64, min(most, oprf.real_users) // 16)
+        count = max(64, min(most, oprf.real_users) // 8)
         numbers = np.arange(count, dtype=np.uint64)
         server, client = oprf.server(Task().random_bytes(SECRET_BYTES)), oprf.client()
         with watch.timing(f"{name} in the clear", count):
@@ -180,10 +189,19 @@ def _time_overheads(watch: _Watch, table: Table) -> None:
 
 
 def _time_threads(watch: _Watch, table: Table, threads: int) -> None:
-    rows = min(len(table), _MIDDLE_ROWS)
-    scheme, times = _scheme(rows), []
-    for count in (1, threads):
+    """A long job shows how well threads share work, and a short one how slowly they start."""
+    scheme = _scheme(min(len(table), _MIDDLE_ROWS))
+    partitions = table.reshape(-1, scheme.shape.rows, ROW_BYTES)
+
+    def seconds(count: int, on_threads: int) -> float:
         start = time.perf_counter()
-        Runner(count).map("", lambda _, task: scheme.make_hints(table[:rows], task), count)
-        times.append((time.perf_counter() - start) / count)
-    watch.wall_shares.append(times[1] / times[0])
+        Runner(on_threads).map(
+            "", lambda i, task: scheme.make_hints(partitions[i % len(partitions)], task), count
+        )
+        return time.perf_counter() - start
+
+    # One thread does only its share, so that the time does not grow with the cores.
+    each = _PARTITIONS_PER_THREAD
+    for _ in range(2):
+        watch.long_pairs.append((threads * seconds(each, 1), seconds(each * threads, threads)))
+        watch.short_pairs.append((seconds(1, 1), seconds(1, threads)))

@@ -11,7 +11,7 @@ from discolab.costs.dollars import Bill, bills, yearly_totals
 from discolab.costs.links import Link, link_of
 from discolab.costs.params import CostParams
 from discolab.costs.profiles import Profile, find_profile
-from discolab.costs.protocols import Model, choose_model
+from discolab.costs.protocols import MODELS, Model, choose_model
 from discolab.costs.seconds import work_of
 from discolab.costs.waits import Wait, wait_for, with_link_time
 from discolab.ledger import Cost, Party, Phase, Step, cost_rows
@@ -91,9 +91,12 @@ def _rows(
     sent: dict[_Actor, Counter[Party]] = defaultdict(Counter)
     threads = params.threads or 1
     for work in work_of(params, account, profile):
-        actor, seconds = (work.phase, work.step, work.party), repeats[work.phase] * work.cpu_seconds
-        cpu[actor] += seconds
-        wall[actor] += seconds * profile.wall_share(min(threads, work.most_threads or threads))
+        actor, used = (
+            (work.phase, work.step, work.party),
+            min(threads, work.most_threads or threads),
+        )
+        cpu[actor] += repeats[work.phase] * work.cpu_seconds
+        wall[actor] += repeats[work.phase] * profile.wall_seconds(work.cpu_seconds, used)
     for transfer in account.transfers:
         size = round(repeats[transfer.phase] * transfer.size)
         sent[transfer.phase, transfer.step, transfer.sender][transfer.receiver] += size
@@ -137,7 +140,7 @@ def _assumptions(
         yield "No link: times are computation alone. Give a network to add one."
     if (params.threads or 1) > profile.threads:
         yield f"More threads than the profile's {counted(profile.threads, 'thread')}: extrapolated."
-    if params.label_bytes:
+    if params.label_bytes and params.protocol in MODELS:
         yield "Labels are counted bare, beside each entry, with nothing for their encryption."
     if params.scheduling.endswith("code"):
         yield "A batch code is modelled only; discolab does not run one."

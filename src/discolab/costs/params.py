@@ -78,3 +78,6 @@ class CostParams(Deployment, Sizes):
 
 class PlanParams(Goal, CostParams):
     pass
+
+
+COST_ONLY = (*Deployment.model_fields, *Goal.model_fields)

@@ -48,6 +48,8 @@ class Profile(Document):
     threads: Annotated[int, Field(ge=1)]
     serial_share: Annotated[float, Field(ge=0, le=1)]
     """Of threaded work, by Amdahl's law, from its speed on `threads`."""
+    start_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)]
+    """What threaded work loses before all its threads are running."""
     samples: tuple[Sample, ...]
 
     def has(self, kernel: str) -> bool:
@@ -70,9 +72,10 @@ class Profile(Document):
             time += min(max(slope, 0), _STEEPEST_GROWTH) * (at - sizes[-1])
         return math.exp(time)
 
-    def wall_share(self, threads: int) -> float:
-        """The time on `threads` over the time on one."""
-        return self.serial_share + (1 - self.serial_share) / threads
+    def wall_seconds(self, cpu_seconds: float, threads: int) -> float:
+        return min(
+            cpu_seconds, self.start_seconds + cpu_seconds * amdahl(self.serial_share, threads)
+        )
 
     @cached_property
     def _curves(self) -> dict[str, tuple[list[float], list[list[list[float]]]]]:
@@ -85,6 +88,11 @@ class Profile(Document):
             kernel: (list(by_size), [np.log(curve).T.tolist() for curve in by_size.values()])
             for kernel, by_size in points.items()
         }
+
+
+def amdahl(serial_share: float, threads: int) -> float:
+    """The time on `threads` over the time on one."""
+    return serial_share + (1 - serial_share) / threads
 
 
 def _interpolate(at: float, places: Sequence[float], value_of: Callable[[int], float]) -> float:
@@ -100,13 +108,21 @@ def own_profile_path() -> Path:
     return platformdirs.user_data_path("discolab") / "machine.json"
 
 
-def find_profile(name: str | None) -> tuple[str, Profile]:
-    """By name or path. Unasked, the one that `bench` saved, or else the reference machine's."""
-    if name is None:
-        name = "this" if own_profile_path().exists() else REFERENCE
+def default_profile() -> str:
+    """The one that `bench` saved, or else the reference machine's."""
+    return "this" if own_profile_path().exists() else REFERENCE
+
+
+def profile_file(name: str) -> Path | None:
     if name in shipped_profiles():
+        return None
+    return own_profile_path() if name == "this" else as_path(name, "machine")
+
+
+def find_profile(name: str | None) -> tuple[str, Profile]:
+    name = default_profile() if name is None else name
+    if (path := profile_file(name)) is None:
         return name, _shipped(name)
-    path = own_profile_path() if name == "this" else as_path(name, "machine")
     try:
         return name, _read(path, path.stat().st_mtime_ns)
     except OSError:

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
-from discolab.costs import wire
+from discolab.costs import own_formula, wire
 from discolab.costs.account import Account
 from discolab.costs.authors import checklist, drrt18, hsw23, klsap17, krs19, ra18, ss23
 from discolab.costs.params import CostParams
 from discolab.errors import nearest
+from discolab.formula import CostFormula
 from discolab.params import ParameterError
-from discolab.plugins import is_plug_in
-from discolab.registry import OPRFS, PIR_SCHEMES, UPDATES
+from discolab.plugins import is_plug_in, load_plug_in
+from discolab.registry import OPRFS, PIR_SCHEMES, UPDATES, Shelf
 
-_PARTS = ("oprf", "pir", "updates")
+_SHELVES: dict[str, Shelf[Any]] = {"oprf": OPRFS, "pir": PIR_SCHEMES, "updates": UPDATES}
 _FILTER = ("bucket_size", "tag_bits")
 _HINTS = ("partitions", "hint_factor", "padding", "scheduling", "index", "label_bytes")
 _BINS = ("bin_factor", "block_size")
@@ -26,19 +28,23 @@ class Model:
     """One accounting of one protocol. The first of each kind of part is its default."""
 
     account: Callable[[CostParams], Account]
-    oprf: tuple[str, ...]
+    oprf: tuple[str, ...] = ()
     pir: tuple[str, ...] = ()
-    updates: tuple[str, ...]
+    updates: tuple[str, ...] = ()
     knobs: tuple[str, ...] = ()
     """The options that it depends on, of those that only some protocols have."""
     defaults: Mapping[str, object] = field(default_factory=dict)
     takes_plug_ins: bool = False
 
     def takes(self, part: str, name: str) -> bool:
-        return name in getattr(self, part) or (self.takes_plug_ins and is_plug_in(name))
+        if name in getattr(self, part):
+            return True
+        return self.takes_plug_ins and is_plug_in(name, _SHELVES[part].interface)
 
     def unused(self) -> set[str]:
-        return set(_KNOBS) - set(self.knobs) | (set() if self.pir else {"pir"})
+        return set(_KNOBS) - set(self.knobs) | {
+            part for part in _SHELVES if not getattr(self, part)
+        }
 
 
 _PAPERS_OPRFS = ("gc-lowmc", "nr-ecc", "gc-aes")
@@ -97,18 +103,35 @@ MODELS: dict[str, dict[str, Model]] = {
 }
 
 
+_OWN_FORMULA = Model(account=own_formula.account, knobs=("label_bytes",))
+
+
+def check_name(key: str, name: str) -> None:
+    """Refuses a protocol or a part that no model takes."""
+    if key == "protocol":
+        if _models_of(CostParams(protocol=name)) == {"authors": _OWN_FORMULA}:
+            load_plug_in(name, CostFormula)
+    elif key in _SHELVES:
+        models = (model for by_accounting in MODELS.values() for model in by_accounting.values())
+        known = dict.fromkeys(choice for model in models for choice in getattr(model, key))
+        if name not in known and not is_plug_in(name, _SHELVES[key].interface):
+            raise ParameterError(f"{key} is {name!r:.80}; {nearest(name, known)}", key)
+        if name not in known:
+            _SHELVES[key].find(name)
+
+
 def choose_model(params: CostParams) -> tuple[Model, CostParams]:
     """Our wire format if it has all the parts named, or else the authors' accounting; and the
     parameters with that model's defaults."""
     given = params.model_fields_set
-    parts = {part: getattr(params, part) for part in _PARTS if part in given}
+    parts = {part: getattr(params, part) for part in _SHELVES if part in given}
     models = _models_of(params)
     for accounting, model in models.items():
         if all(model.takes(part, name) for part, name in parts.items()):
             if params.label_bytes and "label_bytes" not in model.knobs:
                 message = f"label_bytes is {params.label_bytes}, but the model of {params.protocol}"
                 raise ParameterError(f"{message} has no labels; use disco or db-pir", "label_bytes")
-            firsts = {part: names[0] for part in _PARTS if (names := getattr(model, part))}
+            firsts = {part: names[0] for part in _SHELVES if (names := getattr(model, part))}
             defaults = {k: v for k, v in {**firsts, **model.defaults}.items() if k not in given}
             return model, params.model_copy(update=defaults | {"accounting": accounting})
     raise _refusal(params, parts, models)
@@ -119,6 +142,8 @@ def _models_of(params: CostParams) -> dict[str, Model]:
     if name in _QUOTED_ONLY:
         way_out = f"`discolab reproduce {_QUOTED_ONLY[name]}` quotes its figures"
         raise ParameterError(f"protocol is {name!r}, which has no formula; {way_out}", "protocol")
+    if name not in MODELS and is_plug_in(name, CostFormula):
+        return {"authors": _OWN_FORMULA}
     if name not in MODELS:
         message = f"protocol is {name!r:.80}, which has no cost model; {nearest(name, MODELS)}"
         raise ParameterError(message, "protocol")

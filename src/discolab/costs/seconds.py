@@ -1,27 +1,17 @@
 """The computation of each step: counts of work, times a profile's rates."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
-from discolab.costs.account import Account, PirWork
+from discolab.costs.account import Account, PirWork, Work
 from discolab.costs.calibration import ROW_BYTES
 from discolab.costs.params import CostParams
 from discolab.costs.profiles import Profile
-from discolab.ledger import Party, Phase, Step
-
-
-@dataclass(frozen=True)
-class Work:
-    phase: Phase
-    step: Step
-    party: Party
-    cpu_seconds: float
-    most_threads: int | None = None
-    """Where it cannot use any number."""
+from discolab.ledger import Party, Phase
 
 
 def work_of(params: CostParams, account: Account, profile: Profile) -> Iterator[Work]:
     """For one batch. A step that runs on no kernel of ours is left out."""
+    yield from account.own_work
     if account.filter_buckets is None and account.pir is None:
         return
     has_oprf = profile.has(f"{params.oprf} in the clear")

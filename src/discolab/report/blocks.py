@@ -14,6 +14,8 @@ class Grid:
     """The columns that align to the right."""
     bold: Collection[tuple[int, int]] = ()
     """By row and column."""
+    bold_note: str = ""
+    """What bold means, for a medium that has it."""
     lead: str = ""
     """A paragraph above the table, as `note` is below it."""
     note: str = ""
@@ -24,6 +26,10 @@ class Grid:
         lines = [column.split("\n") for column in self.columns]
         height = max(map(len, lines))
         return [[([""] * height + own)[line - height] for own in lines] for line in range(height)]
+
+    @property
+    def full_note(self) -> str:
+        return f"{self.note} {self.bold_note if self.bold else ''}".strip()
 
     @property
     def flat_columns(self) -> list[str]:

@@ -32,7 +32,7 @@ def to_markdown(blocks: Iterable[Block]) -> str:
             parts.append(_markdown(block))
         elif block.rows:
             parts += [f"## {_markdown(block.title)}", _markdown(block.lead)]
-            parts += [_markdown_table(block), _markdown(block.note)]
+            parts += [_markdown_table(block), _markdown(block.full_note)]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -69,7 +69,7 @@ def to_latex(grid: Grid) -> str:
             r"% Needs \usepackage{booktabs,adjustbox}",
             r"\begin{table*}",
             r"  \centering",
-            rf"  \caption{{{_latex(f'{grid.title}. {grid.note}'.strip())}}}",
+            rf"  \caption{{{_latex(f'{grid.title}. {grid.full_note}'.strip())}}}",
             r"  \begin{adjustbox}{max width=\linewidth, max totalheight=0.85\textheight}",
             rf"  \begin{{tabular}}{{{types}}}",
             r"    \toprule",

@@ -25,15 +25,16 @@ def _text(text: str) -> str:
 def _table(grid: Grid) -> str:
     right = {column for column, name in enumerate(grid.columns) if name in grid.numeric}
 
-    def line(tag: str, cells: Sequence[str]) -> str:
+    def line(tag: str, cells: Sequence[str], number: int = -1) -> str:
         html = ""
         for column, cell in enumerate(cells):
             side = "right" if column in right else "left"
-            html += f'<{tag} style="text-align:{side}">{_text(cell)}</{tag}>'
+            text = f"<b>{_text(cell)}</b>" if (number, column) in grid.bold else _text(cell)
+            html += f'<{tag} style="text-align:{side}">{text}</{tag}>'
         return f"<tr>{html}</tr>"
 
     head = f"<thead>{line('th', grid.flat_columns)}</thead>" if grid.columns else ""
-    body = "".join(line("td", row) for row in grid.rows)
-    lead, note = (f"<p>{_text(text)}</p>" * bool(text) for text in (grid.lead, grid.note))
+    body = "".join(line("td", row, number) for number, row in enumerate(grid.rows))
+    lead, note = (f"<p>{_text(text)}</p>" * bool(text) for text in (grid.lead, grid.full_note))
     table = f"<table>{head}<tbody>{body}</tbody></table>"
     return f"<p><b>{_text(grid.title)}</b></p>{lead}{table}{note}"

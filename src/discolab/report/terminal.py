@@ -1,5 +1,6 @@
 """Results for a terminal."""
 
+import itertools
 import shutil
 import sys
 import textwrap
@@ -13,7 +14,7 @@ from discolab.report.text import printable
 from discolab.report.views import view
 from discolab.results.base import Result
 
-_IN_ASCII = str.maketrans({"µ": "u", "≈": "~"})
+_IN_ASCII = str.maketrans({"µ": "u", "≈": "~", "±": "+-"})
 _TEXT_WIDTH = 100
 _WIDEST_PADDED_CELL = 60  # One very long name should not push a whole column aside.
 
@@ -31,8 +32,9 @@ def to_text(result: Result, width: int = _TEXT_WIDTH, title_format: str = "{}") 
             blocks.append(_paragraph(block, width))
         elif block.rows:
             items = (_paragraph(row[0], width, "  - ") for row in block.rows)
-            lines = _table(block) if block.columns else items
-            lead, note = (_paragraph(text, width, "  ") for text in (block.lead, block.note))
+            lines = _table(block, title_format) if block.columns else items
+            texts = (block.lead, block.note if title_format == "{}" else block.full_note)
+            lead, note = (_paragraph(text, width, "  ") for text in texts)
             title = title_format.format(printable(block.title))
             blocks.append("\n".join(filter(None, [title, lead, *lines, note])))
     return "\n\n".join(blocks)
@@ -49,7 +51,7 @@ def _paragraph(text: str, width: int, bullet: str = "") -> str:
     )
 
 
-def _table(grid: Grid) -> Iterator[str]:
+def _table(grid: Grid, bold: str) -> Iterator[str]:
     """Cells are never wrapped, so that a row can be found with grep. Rich's own tables also take
     seconds over a large address book."""
     headings = grid.heading_rows
@@ -58,13 +60,14 @@ def _table(grid: Grid) -> Iterator[str]:
         min(max(map(cell_len, cells)), _WIDEST_PADDED_CELL) for cells in zip(*rows, strict=True)
     ]
 
-    def line(cells: Sequence[str]) -> str:
+    def line(cells: Sequence[str], number: int = -1) -> str:
         padded = []
-        for cell, width, name in zip(cells, widths, grid.columns, strict=True):
-            gap = " " * (width - cell_len(cell))
+        for column, (cell, name) in enumerate(zip(cells, grid.columns, strict=True)):
+            gap = " " * (widths[column] - cell_len(cell))
+            cell = bold.format(cell) if (number, column) in grid.bold else cell
             padded.append(gap + cell if name in grid.numeric else cell + gap)
         return ("  " + "  ".join(padded)).rstrip()
 
     yield from map(line, rows[: len(headings)])
     yield line(["-" * width for width in widths])
-    yield from map(line, rows[len(headings) :])
+    yield from map(line, rows[len(headings) :], itertools.count())

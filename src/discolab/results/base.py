@@ -1,7 +1,6 @@
 """What all results share."""
 
 import dataclasses
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Result(ABC):
+class Result:
     @property
     def failure(self) -> str | None:
         """The check that failed, if one did. The command then exits with status 1."""
@@ -21,7 +20,7 @@ class Result(ABC):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints. Units are bytes and seconds."""
-        return {name: _plain(value) for name, value in vars(self).items()}
+        return {name: _plain(value) for name, value in vars(self).items() if name[0] != "_"}
 
     def to_pandas(self) -> "pd.DataFrame":
         """The main table of the result."""
@@ -46,9 +45,9 @@ class Result(ABC):
 
         return to_html(self)
 
-    @abstractmethod
     def _main_table(self) -> tuple[type[Any], Sequence[object]]:
         """The class of the rows, and the rows."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -1,11 +1,12 @@
 """A database that lasts for one experiment, and its two servers."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from discolab.arrays import Items
-from discolab.ledger import Ledger, Meter
+from discolab.arrays import Items, Table
+from discolab.ledger import Cost, Ledger, Meter
 from discolab.net.channel import LocalChannel
 from discolab.net.messages import Stamp
 from discolab.oprf.inputs import items_in_the_clear
@@ -23,25 +24,61 @@ _PRF_BATCH = 2**14
 _LEAST_SAMPLE = 2**11  # A modelled time rests on no fewer evaluations.
 
 
-def serve_in_memory(
+DATABASE_OPTIONS = (
+    "users",
+    "real_users",
+    "oprf",
+    "bucket_size",
+    "tag_bits",
+    "load_factor",
+    "threads",
+)
+"""With the seed, these fix a database and the time that it takes to build."""
+
+
+@dataclass(frozen=True)
+class MemoryDatabase:
+    table: Table
+    secret: bytes
+    stamp: Stamp
+    costs: tuple[Cost, ...]
+
+    def serve(self, assembly: Assembly, runner: Runner) -> tuple[Setting, LocalChannel]:
+        setting = assembly.setting(len(self.table))
+        return setting, local_channel(setting, self.stamp, self.table, self.secret, runner)
+
+
+class LastDatabase:
+    """Keeps one database for the next run that would build the same."""
+
+    def __init__(self) -> None:
+        self._kept: dict[object, MemoryDatabase] = {}
+
+    def get(self, key: object, build: Callable[[], MemoryDatabase]) -> MemoryDatabase:
+        if key not in self._kept:
+            self._kept.clear()  # First, so that two are never in memory together.
+            self._kept[key] = build()
+        return self._kept[key]
+
+
+def build_in_memory(
     assembly: Assembly,
     users: Sequence[int],
     filler_users: int,
     admit: Callable[[Setting], None],
     runner: Runner,
-    ledger: Ledger,
-) -> tuple[Setting, LocalChannel, Stamp]:
+) -> MemoryDatabase:
     """`users` are distinct. With filler, the PRF's time is scaled to what all would take."""
-    secret = runner.random_bytes(SECRET_BYTES)
+    secret, ledger = runner.random_bytes(SECRET_BYTES), Ledger()
     prf = _BatchedPrf(assembly.oprf.server(secret), users, ledger.meter("server_setup", "prf"))
     population = Population(len(users), filler_users, runner.random_bytes(SEED_BYTES), prf.items)
     with runner.stage("Building the database") as task:
         meter = ledger.meter("server_setup", "filter")
-        setting, cuckoo = fill_filter(assembly, population, admit, task, meter)
+        _, cuckoo = fill_filter(assembly, population, admit, task, meter)
         if filler_users:
             prf.extrapolate(len(users) + filler_users, task)
     stamp = Stamp(runner.random_bytes(SEED_BYTES), 1)
-    return setting, local_channel(setting, stamp, cuckoo.table, secret, runner), stamp
+    return MemoryDatabase(cuckoo.table, secret, stamp, ledger.costs())
 
 
 class _BatchedPrf:

@@ -15,7 +15,7 @@ from discolab.report.progress import progress_bars
 from discolab.results.runs import DemoResult, Sighting
 from discolab.runner import Runner
 from discolab.scheduling import queries_per_partition
-from discolab.service.in_memory import serve_in_memory
+from discolab.service.in_memory import build_in_memory
 from discolab.studies.discover import look_up
 
 _USERS = 1_000_000
@@ -31,16 +31,11 @@ def demo(*, progress: bool = True) -> DemoResult:
     params = DiscoverParams.of({})
     runner, ledger = Runner(params.threads, bars=progress_bars(progress)), Ledger()
 
-    setting, channel, stamp = serve_in_memory(
-        assemble(Design(partitions=_PARTITIONS)),
-        [int(number) for number in registered],
-        filler_users,
-        lambda _: None,
-        runner,
-        ledger,
-    )
+    assembly, numbers = assemble(Design(partitions=_PARTITIONS)), list(map(int, registered))
+    database = build_in_memory(assembly, numbers, filler_users, lambda _: None, runner)
+    setting, channel = database.serve(assembly, runner)
     tap = TappedChannel(channel)
-    client = Client(setting, stamp, tap, runner, ledger)
+    client = Client(setting, database.stamp, tap, runner, ledger)
     client.set_up()
     client.index_hints()
     padding = Padding(params.capacity, queries_per_partition(params.capacity, _PARTITIONS))
@@ -51,8 +46,9 @@ def demo(*, progress: bool = True) -> DemoResult:
         f"Filler: {len(registered)} users went through the PRF and the other {filler_users:,} are "
         "random tags. The time of the PRF for all of them is modelled."
     )
+    found = replace(found, costs=database.costs + found.costs, shortcuts=(filler, *found.shortcuts))
     return DemoResult(
-        **vars(replace(found, shortcuts=(filler, *found.shortcuts))),
+        **vars(found),
         users=_USERS,
         correct=[match.number for match in found.matches] == expected,
         servers_saw=tuple(_sighting(server, data, padding) for server, data in tap.seen),

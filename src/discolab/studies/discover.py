@@ -14,7 +14,7 @@ from discolab.errors import InputError, ProtocolError
 from discolab.ledger import Ledger
 from discolab.machine import require_memory
 from discolab.params import Design, DiscoverParams
-from discolab.plugins import is_plug_in, lasting_name
+from discolab.plugins import is_plug_in_file, lasting_name
 from discolab.protocols.disco.client import Client
 from discolab.protocols.disco.setting import Padding, Setting
 from discolab.registry import assemble
@@ -109,7 +109,7 @@ def _design(database: Database, params: DiscoverParams) -> Design:
         raise InputError(f"oprf is {params.oprf!r}, but the database was built with {stored.oprf}")
     chosen = {"oprf": params.oprf, "pir": params.pir}
     for part, name in chosen.items():
-        if name is None and is_plug_in(getattr(stored, part)):
+        if name is None and is_plug_in_file(getattr(stored, part)):
             raise InputError(
                 f"{database.folder} was built with the plug-in {getattr(stored, part)}; "
                 f"name it again with --{part}, since a database cannot have code run by itself"

@@ -1,25 +1,33 @@
 """`run`: invent users and contacts, play every party, and check the outcome."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from discolab.arrays import Flags, PhoneNumbers
 from discolab.configs import configured
-from discolab.costs.params import Deployment, Goal
+from discolab.costs.params import COST_ONLY
 from discolab.errors import InputError
 from discolab.ledger import Ledger
 from discolab.machine import describe_machine, peak_rss_bytes, require_memory
+from discolab.oprf.interface import Oprf
 from discolab.params import RunParams
+from discolab.plugins import is_plug_in_file
 from discolab.protocols.disco.client import Client, Outcome
 from discolab.protocols.disco.setting import Padding, Setting
 from discolab.registry import assemble
 from discolab.report.progress import progress_bars
 from discolab.results.runs import RunResult
-from discolab.runner import Runner
+from discolab.runner import ProgressBars, Runner, no_bars
 from discolab.scheduling import paper_queries_per_partition, queries_per_partition
-from discolab.service.in_memory import serve_in_memory
+from discolab.service.in_memory import (
+    DATABASE_OPTIONS,
+    LastDatabase,
+    MemoryDatabase,
+    build_in_memory,
+)
 from discolab.service.local import IN_ONE_PROCESS, memory_needs
 from discolab.task import SEED_BYTES
 from discolab.units import counted, format_count
@@ -29,7 +37,7 @@ _FIRST_USER = 999 * 10**13
 _FIRST_STRANGER = _FIRST_USER + 5 * 10**12
 _STRANGERS = 10**12
 
-_COST_ONLY = (*Deployment.model_fields, *Goal.model_fields)
+_FILTER = "the filter"
 
 
 def run(
@@ -44,23 +52,38 @@ def run(
     >>> run(users="2^12", contacts=10, oprf="none").correct
     True
     """
-    with configured(RunParams, config, options, _COST_ONLY) as params:
+    with configured(RunParams, config, options, COST_ONLY) as params:
         params.partitions_for(params.buckets_for(params.users))
+    return play(params, progress_bars(progress))
+
+
+def play(
+    params: RunParams, bars: ProgressBars = no_bars, last: LastDatabase | None = None
+) -> RunResult:
     assembly = assemble(params)
     machine = describe_machine()
-    real_users = _real_users(params, assembly.oprf.real_users)
+    real_users = real_users_of(params, assembly.oprf)
     users, filler_users = range(_FIRST_USER, _FIRST_USER + real_users), params.users - real_users
-    runner, ledger = Runner(params.threads, params.seed, progress_bars(progress)), Ledger()
 
-    setting, channel, stamp = serve_in_memory(
-        assembly,
-        users,
-        filler_users,
-        lambda candidate: _require_memory(candidate, params),
-        runner,
-        ledger,
-    )
-    client = Client(setting, stamp, channel, runner, ledger)
+    def admit(setting: Setting, built: Collection[str] = ()) -> None:
+        needs = {k: v for k, v in memory_for(setting, params).items() if k not in built}
+        require_memory(needs, "use fewer users, partitions or contacts, or a larger machine")
+
+    def build() -> MemoryDatabase:
+        # With randomness of its own, so that the rest is the same whether it is built or reused.
+        seed = None if params.seed is None else -1 - params.seed
+        return build_in_memory(
+            assembly, users, filler_users, admit, Runner(params.threads, seed, bars)
+        )
+
+    # A plug-in may have been edited since, under the same name.
+    is_reusable = not is_plug_in_file(params.oprf)
+    key = [params.seed, *(getattr(params, name) for name in DATABASE_OPTIONS)]
+    database = (last or LastDatabase()).get(tuple(key) if is_reusable else object(), build)
+    runner, ledger = Runner(params.threads, params.seed, bars), Ledger()
+    setting, channel = database.serve(assembly, runner)
+    admit(setting, built=[_FILTER])
+    client = Client(setting, database.stamp, channel, runner, ledger)
     client.set_up()
     padding = _padding(params, setting)
     tally = _discover_rounds(client, params, users, padding, runner)
@@ -74,7 +97,7 @@ def run(
         false_negatives=tally.false_negatives,
         undetermined=tally.undetermined,
         filler_users=filler_users,
-        costs=ledger.costs(),
+        costs=database.costs + ledger.costs(),
         shortcuts=(*_shortcuts(params, setting, real_users), *tally.shortcuts, IN_ONE_PROCESS),
         client_state_bytes=client.memory_bytes(),
         peak_rss_bytes=peak_rss_bytes(),
@@ -82,9 +105,9 @@ def run(
     )
 
 
-def _real_users(params: RunParams, unasked: int) -> int:
+def real_users_of(params: RunParams, oprf: Oprf) -> int:
     if params.real_users is None:
-        return min(params.users, unasked)
+        return min(params.users, oprf.real_users)
     if params.real_users > params.users:
         raise InputError(
             f"real_users is {format_count(params.real_users)}; it must be at most users, "
@@ -98,10 +121,9 @@ def _padding(params: RunParams, setting: Setting) -> Padding:
     return Padding(params.batch, rule(params.batch, setting.partitions))
 
 
-def _require_memory(setting: Setting, params: RunParams) -> None:
+def memory_for(setting: Setting, params: RunParams) -> dict[str, float]:
     needs = memory_needs(setting, _padding(params, setting), params.threads, indexed=params.index)
-    needs["the filter"] = setting.filter.buckets * setting.filter.row_bytes
-    require_memory(needs, "use fewer users, partitions or contacts, or a larger machine")
+    return needs | {_FILTER: setting.filter.buckets * setting.filter.row_bytes}
 
 
 @dataclass

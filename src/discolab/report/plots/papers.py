@@ -7,7 +7,14 @@ from discolab.errors import InputError
 from discolab.papers.catalogue import PAPERS
 from discolab.papers.cells import keys_of
 from discolab.papers.measurements import Measurement
-from discolab.report.plots.style import BLUE, ORANGE, new_figure, plain_log_axis, series_style
+from discolab.report.plots.style import (
+    BLUE,
+    ORANGE,
+    legend_above,
+    new_figure,
+    plain_log_axis,
+    series_style,
+)
 from discolab.results.papers import Reproduction
 from discolab.units import format_count
 
@@ -68,10 +75,7 @@ def plot_measurements(result: Reproduction) -> list[Axes]:
     axes.set_xlabel(f"time (seconds); discolab with {users} users on {processor}", parse_math=False)
     plain_log_axis(axes, "x")
     handles, labels = axes.get_legend_handles_labels()
-    keys = dict(zip(labels, handles, strict=True))
-    figure.legend(
-        keys.values(), keys, loc="outside upper center", ncols=3, frameon=False, fontsize=9
-    )
+    legend_above(figure, dict(zip(labels, handles, strict=True)), 3)
     return [axes]
 
 

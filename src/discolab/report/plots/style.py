@@ -1,8 +1,10 @@
 """What all figures share."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import matplotlib.pyplot as plt
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
@@ -20,15 +22,28 @@ def series_style(number: int) -> dict[str, Any]:
 
 
 def new_figure(
-    panels: int, size: tuple[float, float], *, share_y: bool = False
+    panels: int, size: tuple[float, float], *, share_y: bool = False, across: int | None = None
 ) -> tuple[Figure, list[Axes]]:
+    across = across or panels
     figure, grid = plt.subplots(
-        1, panels, figsize=size, sharey=share_y, squeeze=False, layout="constrained"
+        -(-panels // across),
+        across,
+        figsize=size,
+        sharey=share_y,
+        squeeze=False,
+        layout="constrained",
     )
-    for axes in grid[0]:
+    for axes in grid.flat[:panels]:
         axes.grid(alpha=0.3)
         axes.set_axisbelow(True)
-    return figure, list(grid[0])
+    for spare in grid.flat[panels:]:
+        spare.remove()
+    return figure, list(grid.flat[:panels])
+
+
+def legend_above(figure: Figure, keys: Mapping[str, Artist], columns: int) -> None:
+    place: Any = "outside upper center"
+    figure.legend(keys.values(), keys, loc=place, ncols=columns, frameon=False, fontsize=9)
 
 
 def plain_log_axis(axes: Axes, name: str) -> None:

@@ -70,7 +70,7 @@ def _plan(result: Plan) -> Iterator[Block]:
 
 def _design(params: Mapping[str, Any]) -> str:
     text = f"{counted(params['users'], 'user')}, {counted(params['contacts'], 'contact')}: "
-    text += f"{params['protocol']} with OPRF {params['oprf']}"
+    text += str(params["protocol"]) + f" with OPRF {params['oprf']}" * bool(params["oprf"])
     if params["pir"]:
         text += f" and PIR {params['pir']}"
     if "partition_rows" in params:

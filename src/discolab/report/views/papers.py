@@ -8,7 +8,7 @@ from discolab.papers.catalogue import PAPERS, select
 from discolab.papers.verdicts import Cell, Status
 from discolab.report.blocks import Block, Grid, bullets
 from discolab.report.paper_tables import paper_tables
-from discolab.report.views import blocks_of
+from discolab.report.views import blocks_of, files_written
 from discolab.results.papers import ErratumReport, Reproduction
 from discolab.units import counted
 
@@ -30,9 +30,7 @@ def _reproduction(result: Reproduction) -> Iterator[Block]:
         )
         yield _unexplained(result.cells)
         yield _counts(result.cells)
-    if result.files:
-        folder = result.files[0].rpartition("/")[0] or "."
-        yield f"Wrote {counted(len(result.files), 'file')} to {folder}."
+    yield from files_written(result.files)
 
 
 def errata_in_full(errata: Sequence[ErratumReport]) -> Iterator[Block]:

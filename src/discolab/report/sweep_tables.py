@@ -1,0 +1,125 @@
+"""A study's means and ratios as tables."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from discolab.report.blocks import Grid
+from discolab.sweeps.kind import Options
+from discolab.sweeps.metrics import ORIGINS, Metric
+from discolab.sweeps.statistics import Mean, Ratio
+from discolab.sweeps.study import WORKLOAD, Study
+from discolab.units import format_count
+
+_UNITS = {
+    "bytes": (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10), ("B", 1)),
+    "seconds": (("s", 1), ("ms", 1e-3), ("µs", 1e-6)),
+    "dollars": (("USD", 1),),
+    "": (("", 1),),
+}
+_DIGITS = 3
+
+
+def unit_for(metric: Metric, values: Sequence[float]) -> tuple[str, float]:
+    """One for a whole column: the largest in which its middle value is not tiny."""
+    positive = sorted(value for value in values if value > 0)
+    middle = positive[len(positive) // 2] if positive else 0
+    units = _UNITS[metric.unit]
+    return next((unit for unit in units if middle >= 0.5 * unit[1]), units[-1])
+
+
+def option_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return format_count(value)
+    return "default" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def setting_text(options: Options, keys: Sequence[str]) -> str:
+    return ", ".join(f"{key} {option_text(options[key])}" for key in keys if key in options)
+
+
+def means_table(study: Study) -> Grid:
+    """Bold is the least among the rows with one workload."""
+    settings: dict[tuple[object, ...], dict[str, Mean]] = {}
+    for mean in study.means:
+        settings.setdefault(tuple(map(mean.options.get, study.keys)), {})[mean.metric] = mean
+    rows = [list(map(option_text, setting)) for setting in settings]
+    headings, bold = [], set()
+    usual = ORIGINS[study.label.command]
+    for name, metric in study.metrics.items():
+        column = [own.get(name) for own in settings.values()]
+        unit, scale = unit_for(metric, [mean.mean for mean in column if mean])
+        headings.append(metric.title.replace(" ", "\n", 1) + f"\n[{unit}]" * bool(unit))
+        bold |= {(line, len(study.keys) + len(headings) - 1) for line in _best(column, study.keys)}
+        for row, found in zip(rows, column, strict=True):
+            row.append(
+                "m " * (found.origin != usual) + _with_interval(found, scale) if found else "-"
+            )
+    title = study.label.description.rstrip(".") or f"A sweep of {study.label.command}"
+    note = " ".join(_notes(study, has_gaps=any("-" in row for row in rows)))
+    return Grid(
+        title,
+        [*study.keys, *headings],
+        rows,
+        headings,
+        bold,
+        "Bold is the least for its workload.",
+        note=note,
+    )
+
+
+def _best(column: Sequence[Mean | None], keys: Sequence[str]) -> Iterator[int]:
+    rivals: dict[tuple[object, ...], dict[int, float]] = {}
+    for line, mean in enumerate(column):
+        if mean:
+            workload = tuple(mean.options.get(key) for key in keys if key in WORKLOAD)
+            rivals.setdefault(workload, {})[line] = mean.mean
+    for values in rivals.values():
+        if (least := min(values.values())) < max(values.values()):
+            yield from (line for line, value in values.items() if value == least)
+
+
+def _with_interval(mean: Mean, scale: float) -> str:
+    value = mean.mean / scale
+    decimals = max(0, _DIGITS - 1 - math.floor(math.log10(value))) if value > 0 else 0
+    if scale == 1 and value.is_integer() and mean.high in (None, mean.mean):
+        decimals = 0
+    reach = f"{((mean.high or mean.mean) - mean.mean) / scale:,.{decimals}f}"
+    return f"{value:,.{decimals}f}" + f" ± {reach}" * bool(reach.strip("0."))
+
+
+def _notes(study: Study, *, has_gaps: bool) -> Iterator[str]:
+    done = [row for row in study.rows if not row.error]
+    if not done:
+        return
+    usual = ORIGINS[study.label.command]
+    processors = " and ".join(dict.fromkeys(row.processor for row in done))
+    yield f"{usual.capitalize()}{'' if usual == 'simulated' else f', on {processors}'}."
+    if fixed := setting_text(done[0].options, [k for k in done[0].options if k not in study.keys]):
+        yield f"Throughout: {fixed}."
+    repeats = sorted({mean.repeats for mean in study.means})
+    if repeats and repeats[-1] > 1:
+        count = f"{repeats[0]} to " * (len(repeats) > 1) + str(repeats[-1])
+        yield f"Means of {count} repeats, with 95% intervals where they show."
+    if any(mean.origin != usual for mean in study.means):
+        yield "m: modelled."
+    if has_gaps:
+        yield "A dash is not modelled."
+
+
+def ratios_table(study: Study, ratios: Sequence[Ratio]) -> Grid:
+    settings: dict[tuple[object, ...], dict[str, str]] = {}
+    for ratio in ratios:
+        varies = ratio.low is not None and ratio.high is not None and ratio.high - ratio.low > 0.005
+        text = f"{ratio.ratio:.2f}" + (f" ({ratio.low:.2f} to {ratio.high:.2f})" if varies else "")
+        settings.setdefault(tuple(map(ratio.options.get, study.keys)), {})[ratio.metric] = text
+    headings = [metric.title for metric in study.metrics.values()]
+    rows = [
+        [*map(option_text, setting), *(own.get(name, "-") for name in study.metrics)]
+        for setting, own in settings.items()
+    ]
+    note = "Below 1, the first folder has less. The 95% intervals need two repeats in each."
+    return Grid(
+        "The first folder over the other", [*study.keys, *headings], rows, headings, note=note
+    )

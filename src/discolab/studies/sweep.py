@@ -1,0 +1,164 @@
+"""`sweep`: a command at every point of a grid."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from pathlib import Path
+
+from discolab.configs import Source
+from discolab.errors import DiscolabError, InputError, nearest
+from discolab.machine import available_memory, usable_cores
+from discolab.params import SweepParams
+from discolab.report.progress import progress_bars
+from discolab.results.sweeps import DryRun, Experiment, Experiments, Failure, Forecast, SweepResult
+from discolab.store.files import as_path
+from discolab.studies.kinds import KINDS
+from discolab.sweeps.definition import Heading, experiment_names, read_definition
+from discolab.sweeps.folder import RESULTS, Label, open_results, read_results
+from discolab.sweeps.kind import Kind
+from discolab.sweeps.metrics import Row
+from discolab.sweeps.points import Expansion, Point, expand
+from discolab.sweeps.pools import Pool, cluster_pool, local_pool, run_chunks
+from discolab.sweeps.study import Study, check_metrics
+from discolab.sweeps.worker import Chunk, Finished, work
+
+_MOST_FAILURES = 100
+
+
+def sweep(
+    source: Source = None,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    jobs: int | str | None = None,
+    scheduler: str | None = None,
+    dry_run: bool = False,
+    quick: bool = False,
+    progress: bool = True,
+    **overrides: object,
+) -> SweepResult | DryRun | Experiments:
+    """Runs the points that `out` does not hold yet, and keeps each there as it finishes.
+
+    `source` is an experiment's name or a TOML file; docs/sweeps.md describes it. An override with
+    a list is an axis, and one with a single value is fixed. With neither, the result lists the
+    experiments.
+
+    >>> sweep(kind="cost", users="2^28", partitions=[16, 32, 64]).points
+    3
+    """
+    params = SweepParams.of(
+        {"jobs": jobs, "scheduler": scheduler, "dry_run": dry_run, "quick": quick}
+    )
+    if params.jobs and params.scheduler:
+        raise InputError("jobs are local processes, and a scheduler has its own; give one")
+    if source is None and not overrides:
+        return Experiments(experiments=tuple(map(_experiment, experiment_names())))
+    folder = None if out is None else as_path(out, "out")
+    definition = read_definition(source)
+    if params.quick:
+        definition.override(definition.quick)
+    definition.override(overrides)
+    heading = Heading.of(definition.heading)
+    if heading.kind not in KINDS:
+        raise InputError(f"kind is {heading.kind!r:.80}; {nearest(heading.kind, KINDS)}")
+    kind = KINDS[heading.kind]
+    check_metrics(kind.name, heading.metrics)
+    if heading.x is not None and heading.x not in kind.params.model_fields:
+        raise InputError(f"x is {heading.x!r:.80}; {nearest(heading.x, kind.params.model_fields)}")
+    grid = expand(definition, heading, kind)
+    if params.dry_run:
+        return _dry_run(grid, kind, folder)
+    shown = heading.model_dump(include={"description", "x", "metrics"})
+    label = Label(command=kind.name, axes={key: grid.names(key) for key in grid.keys}, **shown)
+    return _sweep(grid, kind, label, folder, params, progress)
+
+
+def _experiment(name: str) -> Experiment:
+    heading = Heading.of(read_definition(name).heading)
+    return Experiment(name, heading.kind, heading.full_scale, heading.description)
+
+
+def _sweep(
+    grid: Expansion,
+    kind: Kind,
+    label: Label,
+    folder: Path | None,
+    params: SweepParams,
+    progress: bool,
+) -> SweepResult:
+    wanted = {point.id for point in grid.points}
+    with ExitStack() as stack:
+        results = folder and stack.enter_context(open_results(folder, label, wanted))
+        rows: dict[str, Row] = dict(results.earlier) if results else {}
+        missing = [point for point in grid.points if point.id not in rows]
+        show = stack.enter_context(progress_bars(progress)("Sweeping"))
+        count = 0
+        for finished in _compute(missing, grid, kind, params, stack):
+            if results and finished:
+                results.append([line for line, _ in finished])
+            rows |= {row.id: row for _, row in finished}
+            count += len(finished)
+            show(count / len(missing))
+    own = [rows[point.id] for point in grid.points]
+    failures = [Failure(row.options, row.repeat, row.error) for row in own if row.error]
+    return SweepResult(
+        points=len(own),
+        done=len(missing) - len(failures),
+        reused=len(own) - len(missing),
+        failed=len(failures),
+        failures=tuple(failures[:_MOST_FAILURES]),
+        path=str(folder) if folder else None,
+        _study=Study(label, own),
+    )
+
+
+def _compute(
+    points: Sequence[Point], grid: Expansion, kind: Kind, params: SweepParams, stack: ExitStack
+) -> Iterator[list[Finished]]:
+    starts = range(0, len(points), kind.chunk)
+    cores = usable_cores()
+    jobs = min(params.jobs or (1 if kind.timed else cores), cores)
+    chunks = [Chunk(kind, points[at : at + kind.chunk], grid.parcels, jobs) for at in starts]
+    has_own_code = any(parcel.name.count(":") for parcel in grid.parcels.values())
+    # A few formulas of ours are done before a process could start.
+    if not chunks or (len(points) < kind.chunk and not (params.scheduler or has_own_code)):
+        return map(work, chunks)
+    pool: AbstractContextManager[Pool]
+    pool = cluster_pool(params.scheduler) if params.scheduler else local_pool(jobs)
+    return run_chunks(stack.enter_context(pool), chunks)
+
+
+def _dry_run(grid: Expansion, kind: Kind, folder: Path | None) -> DryRun:
+    rows = read_results(folder)[1] if folder and _has_lines(folder / RESULTS) else []
+    forecasts = tuple(_forecasts(grid, kind, {row.id for row in rows if not row.error}))
+    return DryRun(
+        points=len(forecasts),
+        reused=sum(forecast.reused for forecast in forecasts),
+        seconds=sum(forecast.seconds or 0 for forecast in forecasts),
+        memory_bytes=max(forecast.memory_bytes or 0 for forecast in forecasts),
+        keys=tuple(grid.keys),
+        forecasts=forecasts,
+    )
+
+
+def _has_lines(path: Path) -> bool:
+    return os.path.isfile(path) and path.stat().st_size > 0  # noqa: PTH113 - is_file can raise.
+
+
+def _forecasts(grid: Expansion, kind: Kind, done: Collection[str]) -> Iterator[Forecast]:
+    paths = {digest: parcel.unpacked() for digest, parcel in grid.parcels.items()}
+    built, available = None, available_memory()
+    for point in grid.points:
+        seconds = memory = error = None
+        if point.id not in done:
+            try:
+                needs = kind.needs(point.local_options(paths))
+            except DiscolabError as refusal:
+                error = str(refusal)
+            else:
+                database = (point.seed, *map(point.options.get, kind.shared))
+                seconds = needs.seconds + needs.shared_seconds * (database != built)
+                built, memory = database, round(needs.memory_bytes)
+                error = "more memory than this machine has free" if memory > available else None
+        yield Forecast(
+            point.id, point.options, point.repeat, point.id in done, seconds, memory, error
+        )

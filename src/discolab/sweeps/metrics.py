@@ -1,0 +1,145 @@
+"""The figures that tables and plots take from a point's result. Less is better in each."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+Json = Mapping[str, Any]
+
+_EACH_DISCOVERY = ("base", "online")
+
+
+@dataclass(frozen=True)
+class Metric:
+    title: str
+    unit: str
+    """`seconds`, `bytes`, `dollars`, or nothing for a count."""
+    read: Callable[[Json], float | None]
+    """None where the result does not have it."""
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    kind: str
+    options: Json
+    sources: Mapping[str, str]
+    repeat: int
+    seed: int
+    version: str
+    processor: str
+    error: str | None
+    values: Mapping[str, float | None]
+    origins: Mapping[str, str]
+    """Of those that differ from the kind's."""
+    shortcuts: tuple[str, ...]
+
+
+def _total(
+    field: str, phases: Collection[str], *, clients: bool | None = None
+) -> Callable[[Json], float | None]:
+    """For one round, of the client, the servers or all."""
+
+    def read(result: Json) -> float | None:
+        if field != "bytes_sent" and _is_untimed(result, phases):
+            return None
+        rows = [
+            row
+            for row in result["costs"]
+            if row["phase"] in phases and clients in (None, row["party"] == "client")
+        ]
+        if field == "bytes_sent":
+            rows = [row for row in rows if "client" in (row["party"], row["to"])]
+        rounds: int = result["params"].get("rounds", 1) if phases == _EACH_DISCOVERY else 1
+        return float(sum(row[field] for row in rows)) / rounds
+
+    return read
+
+
+def _wait(phases: Collection[str]) -> Callable[[Json], float | None]:
+    def read(result: Json) -> float | None:
+        seconds = sum(wait["seconds"] for wait in result["phases"] if wait["phase"] in phases)
+        return None if _is_untimed(result, phases) else float(seconds)
+
+    return read
+
+
+def _is_untimed(result: Json, phases: Collection[str]) -> bool:
+    """What is not modelled must not win a comparison by counting as nothing."""
+    return any(step.partition(":")[0] in phases for step in result.get("untimed_steps", ()))
+
+
+def _dollars(result: Json) -> float | None:
+    unpriced = _is_untimed(result, _EACH_DISCOVERY) and result["params"]["online_seconds"] is None
+    return None if unpriced else float(result["dollars_per_year"]["total"])
+
+
+def _key(name: str) -> Callable[[Json], float | None]:
+    return lambda result: float(result[name])
+
+
+def _of_costs(time: str) -> dict[str, Metric]:
+    setup, online = ("client_setup",), _EACH_DISCOVERY
+    return {
+        "setup_bytes": Metric("set-up traffic", "bytes", _total("bytes_sent", setup)),
+        "online_bytes": Metric("online traffic", "bytes", _total("bytes_sent", online)),
+        "client_state_bytes": Metric("client state", "bytes", _key("client_state_bytes")),
+        "server_setup_seconds": Metric("server set-up", "seconds", _total(time, ("server_setup",))),
+        "hint_seconds": Metric("set-up, server", "seconds", _total(time, setup, clients=False)),
+        "client_setup_seconds": Metric(
+            "set-up, client", "seconds", _total(time, setup, clients=True)
+        ),
+        "online_server_seconds": Metric(
+            "online, servers", "seconds", _total(time, online, clients=False)
+        ),
+        "online_client_seconds": Metric(
+            "online, client", "seconds", _total(time, online, clients=True)
+        ),
+    }
+
+
+METRICS: dict[str, dict[str, Metric]] = {
+    "run": _of_costs("seconds")
+    | {
+        "online_seconds": Metric(
+            "online, all parties", "seconds", _total("seconds", _EACH_DISCOVERY)
+        ),
+        "peak_rss_bytes": Metric("peak memory", "bytes", _key("peak_rss_bytes")),
+        "false_positives": Metric("false positives", "", _key("false_positives")),
+        "false_negatives": Metric("false negatives", "", _key("false_negatives")),
+        "undetermined": Metric("undetermined", "", _key("undetermined")),
+    },
+    "cost": _of_costs("cpu_seconds")
+    | {
+        "setup_wait_seconds": Metric("set-up wait", "seconds", _wait(("client_setup",))),
+        "latency_seconds": Metric("discovery wait", "seconds", _wait(_EACH_DISCOVERY)),
+        "update_bytes": Metric("traffic of a sync", "bytes", _total("bytes_sent", ("update",))),
+        "server_table_bytes": Metric("server's table", "bytes", _key("server_table_bytes")),
+        "dollars_per_year": Metric("a year", "dollars", _dollars),
+    },
+}
+USUAL_METRICS = {
+    "run": ("setup_bytes", "hint_seconds", "online_bytes", "online_seconds"),
+    "cost": ("setup_bytes", "online_bytes", "client_state_bytes", "latency_seconds"),
+}
+ORIGINS = {"run": "measured", "cost": "modelled"}
+
+
+def row_of(record: Json) -> Row:
+    kind, result = record["kind"], record["result"]
+    metrics = METRICS[kind] if result else {}
+    is_scaled = kind == "run" and result and result["filler_users"]
+    return Row(
+        id=record["id"],
+        kind=kind,
+        options=dict(record["options"]),
+        sources=dict(record["sources"]),
+        repeat=record["repeat"],
+        seed=record["seed"],
+        version=record["version"],
+        processor=(result or record).get("machine", record["machine"])["processor"],
+        error=record["error"],
+        values={name: metric.read(result) for name, metric in metrics.items()},
+        origins={"server_setup_seconds": "modelled"} if is_scaled else {},
+        shortcuts=tuple(result["shortcuts"]) if result else (),
+    )

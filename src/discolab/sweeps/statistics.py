@@ -1,0 +1,96 @@
+"""From points to means with intervals, and from two sets of means to ratios."""
+
+import itertools
+import json
+import math
+import statistics
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from scipy.special import stdtrit
+
+from discolab.sweeps.kind import Options
+from discolab.sweeps.metrics import ORIGINS, Row
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Mean:
+    """One metric, over the repeats of one setting. There is no interval for a single repeat."""
+
+    options: Options
+    metric: str
+    repeats: int
+    mean: float
+    low: float | None
+    high: float | None
+    origin: str
+
+
+@dataclass(frozen=True)
+class Ratio:
+    options: Options
+    metric: str
+    ratio: float
+    low: float | None
+    high: float | None
+
+
+def current(rows: Sequence[Row]) -> list[Row]:
+    """Without the points of a plug-in or a profile that has changed since."""
+    latest = {_name(row.options): row.sources for row in rows}
+    return [row for row in rows if row.sources == latest[_name(row.options)]]
+
+
+def varying_keys(rows: Sequence[Row], first: Sequence[str]) -> list[str]:
+    keys = dict.fromkeys([*first, *(key for row in rows for key in row.options)])
+    return [key for key in keys if len({row.options.get(key) for row in rows}) > 1]
+
+
+def means(rows: Iterable[Row], metrics: Sequence[str]) -> Iterator[Mean]:
+    settings: dict[str, list[Row]] = {}
+    for row in rows:
+        settings.setdefault(_name(row.options), []).append(row)
+    for group, metric in itertools.product(settings.values(), metrics):
+        values = [value for row in group if (value := row.values.get(metric)) is not None]
+        origin = group[0].origins.get(metric, ORIGINS[group[0].kind])
+        if len(values) == 1:
+            yield Mean(group[0].options, metric, 1, values[0], None, None, origin)
+        elif values:
+            mean = statistics.mean(values)
+            reach = _quantile(len(values) - 1) * statistics.stdev(values) / math.sqrt(len(values))
+            yield Mean(
+                group[0].options, metric, len(values), mean, mean - reach, mean + reach, origin
+            )
+
+
+def ratios(ours: Iterable[Mean], theirs: Iterable[Mean], keys: Sequence[str]) -> Iterator[Ratio]:
+    """Of the means that agree in `keys`. The interval is Welch's, on the ratio's logarithm."""
+    others = {(mean.metric, *map(mean.options.get, keys)): mean for mean in theirs}
+    for mean in ours:
+        other = others.get((mean.metric, *map(mean.options.get, keys)))
+        if other is None or not (mean.mean and other.mean):
+            continue
+        ratio = mean.mean / other.mean
+        if mean.high is None or other.high is None:
+            yield Ratio(mean.options, mean.metric, ratio, None, None)
+            continue
+        freedoms = (mean.repeats - 1, other.repeats - 1)
+        reaches = (mean.high / mean.mean - 1, other.high / other.mean - 1)
+        variances = [
+            (reach / _quantile(n)) ** 2 for reach, n in zip(reaches, freedoms, strict=True)
+        ]
+        spread = sum(variance**2 / n for variance, n in zip(variances, freedoms, strict=True))
+        total = sum(variances)
+        factor = math.exp(_quantile(total**2 / spread) * math.sqrt(total)) if spread else 1
+        yield Ratio(mean.options, mean.metric, ratio, ratio / factor, ratio * factor)
+
+
+def _name(options: Options) -> str:
+    return json.dumps(options, sort_keys=True)
+
+
+def _quantile(freedom: float) -> float:
+    """Of Student's t."""
+    return float(stdtrit(freedom, (1 + CONFIDENCE) / 2))

@@ -1,0 +1,83 @@
+import itertools
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import cli
+
+import discolab
+from discolab import InputError
+from discolab.registry import UPDATES
+
+
+def brute_force(deployment, storage, latency):
+    """Through `cost` alone: the dollars, latency and storage of each design within the limits."""
+    buckets = discolab.cost(**deployment).params["buckets"]
+    for power, index, updates in itertools.product(range(15), (True, False), UPDATES.built_in):
+        if 2**power <= buckets:
+            result = discolab.cost(**deployment, partitions=2**power, index=index, updates=updates)
+            (wait,) = (wait.seconds for wait in result.phases if wait.phase == "online")
+            if result.client_state_bytes <= storage and wait <= latency:
+                dollars = result.dollars_per_year["total"]
+                yield {"dollars": dollars, "latency": wait, "storage": result.client_state_bytes}
+
+
+@settings(max_examples=8)
+@given(
+    deployment=st.fixed_dictionaries(
+        {
+            "users": st.sampled_from([10**3, 10**7, 2**27, 2**31]),
+            "contacts": st.integers(1, 3000),
+            "network": st.sampled_from(["wifi", "krs19-lte"]),
+            "change_rate": st.sampled_from([0, 0.001]),
+        }
+    ),
+    storage=st.sampled_from([2**23, 2**27, 2**40]),
+    latency=st.sampled_from([0.5, 3, 100]),
+    aim=st.sampled_from(["dollars", "latency", "storage"]),
+)
+def test_the_planner_agrees_with_brute_force(deployment, storage, latency, aim):
+    allowed = list(brute_force(deployment, storage, latency))
+    limits = {"max_storage": storage, "max_latency": latency, "minimize": aim}
+    if not allowed:
+        with pytest.raises(InputError, match="no design meets the limits"):
+            discolab.plan(**deployment, **limits)
+        return
+    best = discolab.plan(**deployment, **limits).best
+    found = dict(
+        zip(
+            allowed[0],
+            (best.dollars_per_year, best.latency_seconds, best.storage_bytes),
+            strict=True,
+        )
+    )
+    assert found in allowed
+    assert found[aim] == min(design[aim] for design in allowed)
+
+
+def test_a_latency_limit_is_paid_for_with_partitions():
+    options = {"users": "2^30", "network": "wifi"}
+    free, hurried = (discolab.plan(**options, max_latency=limit).best for limit in (None, 0.7))
+    assert hurried.partitions > free.partitions
+    assert hurried.dollars_per_year > free.dollars_per_year
+    assert hurried.on_frontier
+
+
+def test_what_is_given_is_kept_and_no_oprf_is_dropped_unasked():
+    assert {c.partitions for c in discolab.plan(partitions=4).candidates} == {4}
+    assert "none" not in {c.oprf for c in discolab.plan().candidates}
+
+
+def test_each_influence_is_a_new_plan():
+    plan = discolab.plan(users="2^30")
+    first = plan.influences[0]
+    assert first.input in ("users", "reinstall_rate")
+    (users,) = (each for each in plan.influences if each.input == "users")
+    assert users.doubled == discolab.plan(users="2^31").best.dollars_per_year
+
+
+def test_an_impossible_limit_is_named_with_the_least_possible():
+    done = cli("plan", "--users", "2^31", "--max-storage", "1MiB", "--max-latency", "1min")
+    assert done.returncode == 2
+    assert "max_storage is 1.00 MiB, and the least is" in done.stderr
+    assert "max_latency" not in done.stderr

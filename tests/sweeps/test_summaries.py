@@ -1,0 +1,93 @@
+import csv
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from scipy import stats
+from support import ROOT, cli
+
+import discolab
+from discolab import InputError
+from discolab.report.blocks import Grid
+from discolab.report.documents import to_csv, to_latex, to_markdown
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep")
+    options = {"users": [500, 50_000], "partitions": [4, 1], "contacts": 8, "oprf": "none"}
+    discolab.sweep(None, folder, repeats=3, **options)
+    return folder
+
+
+def test_an_interval_is_students(folder):
+    summary = discolab.summarize(folder, metrics="hint_seconds")
+    times = summary.to_pandas().query("users == 500 and partitions == 1").hint_seconds
+    mean = summary.means[0]
+    assert (mean.options["users"], mean.options["partitions"], mean.repeats) == (500, 1, 3)
+    assert (mean.low, mean.high) == pytest.approx(stats.ttest_1samp(times, 0).confidence_interval())
+
+
+def test_each_format_has_the_same_points_and_the_best_is_bold(folder, tmp_path):
+    frame = discolab.summarize(folder, metrics=["online_bytes"], out=tmp_path).to_pandas()
+    for other in (
+        pd.read_parquet(tmp_path / "points.parquet"),
+        pd.read_csv(tmp_path / "points.csv"),
+    ):
+        assert other.online_bytes.tolist() == frame.online_bytes.tolist()
+    rows = [
+        line for line in (tmp_path / "means.tex").read_text().splitlines() if line.strip()[0] == "5"
+    ]
+    assert [r"\textbf" in row for row in rows] == [True, False, True, False]
+    assert (tmp_path / "means.md").read_text().count("**") == 4
+    assert (tmp_path / "means.png").stat().st_size > 10_000
+
+
+def test_two_folders_are_compared_setting_by_setting(folder, tmp_path):
+    lines = [json.loads(line) for line in (folder / "results.jsonl").read_text().splitlines()]
+    for record in lines:
+        record["version"] = "0.0.1"
+        for cost in record["result"]["costs"]:
+            cost["seconds"] *= 2
+    (tmp_path / "results.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    summary = discolab.summarize(folder, against=tmp_path, metrics="hint_seconds")
+    assert [ratio.ratio for ratio in summary.ratios] == pytest.approx([0.5] * 4)
+    assert all(ratio.low < 0.5 < ratio.high for ratio in summary.ratios)
+    assert "differ in version" in summary.notes[0]
+
+
+def test_what_is_not_modelled_wins_nothing():
+    result = discolab.sweep(kind="cost", protocol=["disco", "pir-psi"], network="lte")
+    assert result.to_pandas().latency_seconds.isna().tolist() == [False, True]
+
+
+def test_plots_have_units_intervals_and_origins(folder):
+    (axes,) = discolab.summarize(folder).plot(x="users", metrics="hint_seconds")
+    assert (axes.get_xlabel(), axes.get_title("right")) == ("users", "measured, 95% intervals")
+    assert axes.get_ylabel().endswith("s)")
+    assert len(axes.containers) == 2
+    with pytest.raises(InputError, match="did you mean users"):
+        discolab.summarize(folder).plot(x="user")
+
+
+def test_a_folder_without_results_is_explained(tmp_path):
+    assert "has no results.jsonl" in cli("summarize", tmp_path).stderr
+
+
+def test_text_stays_text_in_every_format():
+    text = r"=cmd|' /C calc'!A0 \input{x} $5_% [a](b) <i>"
+    grid = Grid(text, [text], [[text]])
+    assert next(csv.reader([to_csv([text], []).strip()])) == ["'" + text]
+    assert r"\input" not in to_latex(grid)
+    assert r"\textbackslash{}input\{x\} \$5\_\%" in to_latex(grid)
+    assert r"=cmd\|' /C calc'!A0 \\input{x} \$5\_% \[a\](b) \<i\>" in to_markdown([grid])
+
+
+def test_a_folder_of_the_first_format_still_opens_and_resumes(tmp_path):
+    for kind in ("run", "cost"):
+        shutil.copytree(ROOT / "tests/store/format-1" / f"sweep-{kind}", tmp_path / kind)
+        options = {"kind": kind, "users": 300, "contacts": [1, 2]}
+        result = discolab.sweep(None, tmp_path / kind, **options)
+        assert (result.reused, result.done) == (2, 0)
+        assert len(discolab.summarize(tmp_path / kind).means) == 8
