@@ -8,15 +8,23 @@ import shlex
 import pytest
 from support import ROOT, cli
 
+PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted((ROOT / "docs").iterdir()))]
 
-@pytest.mark.parametrize("page", ["README.md", "docs/reference.md", "docs/own-scheme.md"])
+
+@pytest.mark.parametrize("page", [page for page in PAGES if ">>>" in (ROOT / page).read_text()])
 def test_the_python_examples_of_a_page(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     outcome = doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8")
     assert outcome.failed == 0 < outcome.attempted
 
 
-@pytest.mark.parametrize("module", ["scheduling", "studies.run", "studies.schedule"])
+@pytest.mark.parametrize(
+    "module",
+    [
+        "scheduling",
+        *(f"studies.{name}" for name in ("run", "schedule", "cost", "plan", "reproduce", "sweep")),
+    ],
+)
 def test_the_examples_in_docstrings(module):
     outcome = doctest.testmod(importlib.import_module(f"discolab.{module}"))
     assert outcome.failed == 0 < outcome.attempted

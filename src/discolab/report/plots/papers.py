@@ -1,12 +1,12 @@
 """Our values against the published ones."""
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from discolab.errors import InputError
 from discolab.papers.catalogue import PAPERS
 from discolab.papers.cells import keys_of
 from discolab.papers.measurements import Measurement
+from discolab.papers.verdicts import Cell
 from discolab.report.plots.style import (
     BLUE,
     ORANGE,
@@ -35,8 +35,7 @@ def plot_agreement(result: Reproduction) -> list[Axes]:
     figure, (axes,) = new_figure(1, (7.5, 1.6 + 0.3 * len(tables)))
     for number, (status, label) in enumerate(_STATUSES.items()):
         own = [cell for cell in cells if cell.status == status]
-        ours = np.array([cell.corrected or cell.recomputed for cell in own], dtype=float)
-        change = 100 * (ours / [cell.published for cell in own] - 1)
+        change = list(map(_percent_off, own))
         rows = [tables.index(f"{cell.paper}:{cell.table}") + 0.14 * (number - 1.5) for cell in own]
         if own:
             axes.plot(
@@ -49,6 +48,12 @@ def plot_agreement(result: Reproduction) -> list[Axes]:
     axes.set_xlabel("modelled value against the published one (% of the published)")
     figure.legend(loc="outside upper center", ncols=len(_STATUSES), frameon=False)
     return [axes]
+
+
+def _percent_off(cell: Cell) -> float:
+    """At the printed digits, so that an exact cell lies at zero."""
+    ours = round(cell.corrected or cell.recomputed or 0, len(cell.printed.partition(".")[2]))
+    return 0.0 if cell.status == "exact" else 100 * (ours / (cell.published or 1) - 1)
 
 
 def plot_measurements(result: Reproduction) -> list[Axes]:
@@ -85,4 +90,4 @@ def _label(m: Measurement) -> str:
     parts = [f"{m.paper}:{m.table} {heading}"]
     parts += [f"T={keys['threads']}"] if "threads" in keys else []
     parts += [f"n={keys['contacts']}"] if m.column.startswith("online") else []
-    return ", ".join([*parts, f"P={keys['parts']}"])
+    return ", ".join([*parts, f"P={keys['parts']}"]) + f" (ours: T={m.threads})" * (m.threads > 1)

@@ -85,10 +85,10 @@ def _panel(
     everything = [mean for means in series.values() for mean in means]
     unit, scale = unit_for(metric, [mean.mean for mean in everything])
     is_numeric = all(map(_is_number, values))
-    heights = [mean.mean for mean in everything]
-    is_log = 0 < min(heights) * _LOG_FROM <= max(heights)
-    for number, (label, means) in enumerate(series.items()):
-        if not means:
+    heights = [mean.mean for mean in everything if mean.mean]
+    is_log = bool(heights) and min(heights) * _LOG_FROM <= max(heights)
+    for number, (label, all_means) in enumerate(series.items()):
+        if not (means := [mean for mean in all_means if mean.mean or not is_log]):
             continue
         shift = 0.4 * (number + 0.5) / len(series) - 0.2
         places = [
@@ -104,12 +104,13 @@ def _panel(
 
     origins = " and ".join(dict.fromkeys(mean.origin for mean in everything))
     intervals = ", 95% intervals" * any(mean.high not in (None, mean.mean) for mean in everything)
-    axes.set_title(origins + intervals, fontsize=9, loc="right", color="dimgrey")
+    zeros = ", zeros left out" * (is_log and len(heights) < len(everything))
+    axes.set_title(origins + intervals + zeros, fontsize=9, loc="right", color="dimgrey")
     axes.set(xlabel=x.replace("_", " "), ylabel=metric.title + f" ({unit})" * bool(unit))
     if is_log:
         plain_log_axis(axes, "y")
     else:
-        axes.set_ylim(0, None if max(heights) else 1)
+        axes.set_ylim(0, None if heights else 1)
     _x_axis(axes, values, is_numeric)
 
 
