@@ -26,6 +26,7 @@ add_library(discolab_core STATIC
   native/crypto/aes_x86.cpp
   native/crypto/hash_to_curve.cpp
   native/crypto/p256.cpp
+  native/cuckoo/edit_log.cpp
   native/cuckoo/filter.cpp
   native/cuckoo/items.cpp
   native/oprf/dh.cpp

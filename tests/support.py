@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
+import discolab
 from discolab.cuckoo.filter import CuckooFilter
 from discolab.ledger import Ledger
 from discolab.net.channel import LocalChannel, TappedChannel
@@ -111,7 +112,21 @@ class Deployment:
         assert not outcome.undetermined.any()
         return [c for c, found in zip(contacts, outcome.registered, strict=True) if found]
 
-    def publish(self, edits):
-        update = self.offline.announce(edits)
-        self.online.stamp = self.offline.stamp
-        return update
+
+def phone(line):
+    return f"+1202{2_000_000 + line}"
+
+
+def phones(lines):
+    return [phone(line) for line in lines]
+
+
+def registered(db, lines, **options):
+    """Those of the lines whose numbers a discovery finds."""
+    found = discolab.discover(phones(lines), db, **options)
+    assert not found.undetermined
+    return sorted(int(number[5:]) - 2_000_000 for number in numbers_of(found))
+
+
+def traffic(result, phase):
+    return sum(cost.bytes_sent for cost in result.costs if cost.phase == phase)

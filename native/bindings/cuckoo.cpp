@@ -1,4 +1,5 @@
 #include "bindings/convert.h"
+#include "cuckoo/edit_log.h"
 #include "cuckoo/filter.h"
 #include "cuckoo/items.h"
 
@@ -68,6 +69,14 @@ void bind_cuckoo(py::module_& module) {
       .def_property_readonly("row_bytes", &FilterShape::row_bytes)
       .def("buckets_of", buckets_of)
       .def("buckets_hold", buckets_hold)
+      .def("encode_edits",
+           [](const FilterShape& shape, const Array<int64_t>& rows, const Array<uint8_t>& deltas) {
+             return to_bytes(encode_edit_log(shape, to_vector(rows), to_rows(deltas)));
+           })
+      .def("decode_edits",
+           [](const FilterShape& shape, const py::bytes& log) {
+             return to_edits(shape, decode_edit_log(shape, view(log)));
+           })
       // Converting the table would write to a copy.
       .def("insert", insert, "table"_a.noconvert(), "items"_a, "logged"_a, "control"_a)
       .def("erase", erase, "table"_a.noconvert(), "items"_a, "control"_a);

@@ -123,6 +123,12 @@ void bind_shape(const py::module_& module) {
              return to_bytes(run(
                  control, std::bind_front(answer_requests, self, to_rows(table), view(requests))));
            })
+      .def("answer_change",
+           [](const Shape& self, const Array<int64_t>& rows, const Array<uint8_t>& deltas,
+              const py::bytes& requests, const Control& control) {
+             return to_bytes(run(control, std::bind_front(answer_change, self, to_vector(rows),
+                                                          to_rows(deltas), view(requests))));
+           })
       .def("client_from_hints",
            [](const Shape& self, const py::bytes& hints) {
              return std::make_unique<GuardedClient>(ChecklistClient::from_hints(self, view(hints)));

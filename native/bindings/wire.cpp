@@ -33,6 +33,8 @@ void bind_wire(py::module_& module) {
       .value("PIR_ANSWER", MessageKind::kPirAnswer)
       .value("UPDATE", MessageKind::kUpdate)
       .value("CLIENT_STATE", MessageKind::kClientState)
+      .value("UPDATE_REQUEST", MessageKind::kUpdateRequest)
+      .value("CONTACT_STATE", MessageKind::kContactState)
       .finalize();
   module.attr("HEADER_BYTES") = Message::kHeaderBytes;
   module.attr("PART_HEADER_BYTES") = Message::kPartHeaderBytes;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "pir/parity.h"
+#include "pir/row_set.h"
 
 namespace discolab {
 namespace {
@@ -157,6 +158,35 @@ Bytes answer_requests(const ChecklistShape& shape, Rows table, ByteView requests
     answer_batch(shape, table, some, &answers[first * shape.answer_bytes()]);
   });
   return answers;
+}
+
+Bytes answer_change(const ChecklistShape& shape, std::span<const int64_t> rows, Rows deltas,
+                    ByteView requests, Job& job) {
+  const size_t width = shape.row_bytes;
+  require_between("an edit's width", deltas.row_bytes, width, width);
+  require_between("the number of edits", deltas.count, rows.size(), rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    require_between("an edited row", rows[i], i == 0 ? 0 : rows[i - 1] + 1, shape.sets.row_mask());
+  }
+  const RowSet edited({rows.begin(), rows.end()});
+  const size_t count = count_items("a PIR request", requests, shape.request_bytes());
+  Bytes changes(count * shape.answer_bytes());
+  job.for_ranges(count, 64, [&](uint64_t first, uint64_t end) {
+    SetExpander expander(shape.sets);
+    std::vector<Block> path(shape.sets.path_blocks());
+    for (uint64_t i = first; i < end; ++i) {
+      const uint8_t* request = &requests[i * shape.request_bytes()];
+      const RequestTail tail = checked_tail(shape, request);
+      std::memcpy(static_cast<void*>(path.data()), request, shape.path_bytes());
+      uint8_t* change = &changes[i * shape.answer_bytes()];
+      edited.find_in(expander.expand_punctured(path.data(), tail.hole, tail.shift),
+                     [&](size_t slot, uint32_t position) {
+                       if (position != tail.hole) xor_into(change, deltas[slot], width);
+                       if (position == tail.extra) xor_into(change + width, deltas[slot], width);
+                     });
+    }
+  });
+  return changes;
 }
 
 }  // namespace discolab

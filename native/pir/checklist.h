@@ -41,4 +41,8 @@ Bytes make_hints(const ChecklistShape& shape, Rows table, Block seed, Job& job);
 /// Either server's answers to a run of requests.
 Bytes answer_requests(const ChecklistShape& shape, Rows table, ByteView requests, Job& job);
 
+/// What those answers change by, if each of `rows` is XORed with its delta. The rows ascend.
+Bytes answer_change(const ChecklistShape& shape, std::span<const int64_t> rows, Rows deltas,
+                    ByteView requests, Job& job);
+
 }  // namespace discolab

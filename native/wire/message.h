@@ -17,6 +17,8 @@ enum class MessageKind : uint8_t {
   kPirAnswer = 6,
   kUpdate = 7,
   kClientState = 8,
+  kUpdateRequest = 9,
+  kContactState = 10,
 };
 
 /// Says which database, and which version of it, a message is about: hints and answers from

@@ -22,8 +22,10 @@ __all__ = [
     "reproduce",
     "run",
     "schedule",
+    "simulate",
     "summarize",
     "sweep",
+    "update",
 ]
 
 if TYPE_CHECKING:
@@ -36,8 +38,10 @@ if TYPE_CHECKING:
     from discolab.studies.reproduce import reproduce
     from discolab.studies.run import run
     from discolab.studies.schedule import schedule
+    from discolab.studies.simulate import simulate
     from discolab.studies.summarize import summarize
     from discolab.studies.sweep import sweep
+    from discolab.studies.update import update
 
 
 def __getattr__(name: str) -> object:

@@ -1,5 +1,6 @@
 """The arrays that pass between the parts."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,3 +25,20 @@ class Edits(NamedTuple):
 
     rows: RowNumbers
     deltas: Table
+
+    @staticmethod
+    def merged(logs: Sequence["Edits"]) -> "Edits":
+        """One write for each row, in the rows' order."""
+        rows, deltas = (np.concatenate(parts) for parts in zip(*logs, strict=True))
+        order = np.argsort(rows, kind="stable")
+        distinct, starts = np.unique(rows[order], return_index=True)
+        return Edits(
+            distinct, np.bitwise_xor.reduceat(deltas[order], starts) if len(rows) else deltas
+        )
+
+    def at(self, rows: RowNumbers) -> Table:
+        """Of merged edits: the delta of each of `rows`, which is zero for most."""
+        deltas = np.zeros((len(rows), self.deltas.shape[1]), np.uint8)
+        edited = np.isin(rows, self.rows)
+        deltas[edited] = self.deltas[np.searchsorted(self.rows, rows[edited])]
+        return deltas

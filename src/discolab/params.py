@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from discolab.errors import InputError, nearest
 from discolab.machine import usable_cores
+from discolab.quantities import quantity
 from discolab.units import counted, format_count, parse_count
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ MAX_CONTACTS = 2**20
 MAX_PARTITIONS = 2**14
 MAX_PARTITION_ROWS = 2**32
 MAX_THREADS = 1024
+MAX_CHANGES = 2**27
+MAX_DAYS = 10_000
 
 # Well below the loads at which insertions start to fail, by slots a bucket.
 _SAFE_LOADS = {1: 0.4, 2: 0.8}
@@ -78,6 +81,7 @@ class Design(Params):
     oprf: str = "dh"
     pir: str = "checklist"
     updates: str = "in-place"
+    merge_every: Annotated[int, count_within(1, MAX_DAYS)] = 90
     partitions: Annotated[int, count_within(1, MAX_PARTITIONS, power_of_two=True)] | None = None
     hint_factor: HintFactor = 28
     bucket_size: Annotated[int, count_within(1, 16)] = 3
@@ -88,6 +92,10 @@ class Design(Params):
         """The least power of two that keeps the filter's load within `load_factor`."""
         load = self.load_factor or _SAFE_LOADS.get(self.bucket_size, _USUAL_SAFE_LOAD)
         return 1 << max(0, math.ceil(users / (self.bucket_size * load)) - 1).bit_length()
+
+    def for_layers(self) -> Self:
+        """`partitions` is the main filter's. A layer's follow from its own size."""
+        return self.model_copy(update={"partitions": None})
 
     def partitions_for(self, buckets: int) -> int:
         if self.partitions is None:
@@ -130,8 +138,33 @@ class BuildParams(Design):
     threads: Threads
 
 
+class UpdateParams(Params):
+    pad_to: Annotated[int, count_within(1, MAX_CHANGES)] | None = None
+    oprf: str | None = None
+    pir: str | None = None
+    updates: str | None = None
+    threads: Threads
+
+
+class SimulateParams(Design):
+    users: Annotated[int, count_within(1, MAX_USERS)] = 2**20
+    rate: Annotated[float, quantity("share a day")] = 0.001
+    leave_rate: Annotated[float, quantity("share a day")] = 0.0
+    days: Annotated[int, count_within(1, MAX_DAYS)] = 30
+    contacts: Capacity = 1024
+    new_contacts: Capacity | None = None
+    sync_every: Annotated[int, count_within(1, MAX_DAYS)] = 1
+    eviction: Literal["shortest-path", "random-walk"] = "shortest-path"
+    edit_log: Literal["compact", "paper"] = "compact"
+    trials: Annotated[int, count_within(1, 1000)] = 3
+    table_users: Annotated[int, count_within(2**10, 2**32)] = 2**22
+    seed: Seed | None = None
+
+
 class DiscoverParams(Params):
     capacity: Capacity = 1024
+    new_contacts: Capacity | None = None
+    lazy: bool = False
     oprf: str | None = None
     pir: str | None = None
     threads: Threads

@@ -4,10 +4,12 @@ from discolab.formula import CostFormula, ProtocolCost, Workload
 from discolab.oprf.interface import Oprf, OprfClient, OprfCost, OprfServer
 from discolab.pir.interface import DUMMY, PirClient, PirCost, PirScheme, PirShape
 from discolab.task import Task
+from discolab.updates.interface import Layer, Spending, Sync, SyncCost, UpdateStrategy
 
 __all__ = [
     "DUMMY",
     "CostFormula",
+    "Layer",
     "Oprf",
     "OprfClient",
     "OprfCost",
@@ -17,6 +19,10 @@ __all__ = [
     "PirScheme",
     "PirShape",
     "ProtocolCost",
+    "Spending",
+    "Sync",
+    "SyncCost",
     "Task",
+    "UpdateStrategy",
     "Workload",
 ]

@@ -22,7 +22,7 @@ from discolab.formula import CostFormula, ProtocolCost
 from discolab.oprf.interface import Oprf, OprfClient, OprfCost, OprfServer
 from discolab.pir.interface import PirClient, PirCost, PirScheme
 from discolab.store.files import as_path, read_small_file
-from discolab.updates.interface import UpdateStrategy
+from discolab.updates.interface import SyncCost, UpdateStrategy
 
 MAX_SOURCE_BYTES = 2**24
 _MAX_AMOUNT = 2**80
@@ -40,7 +40,7 @@ _RETURNS: dict[type, dict[str, type | list[type]]] = {
         "cost": PirCost,
     },
     PirClient: {"request": [bytes, bytes], "reconstruct": [np.ndarray, np.ndarray], "save": bytes},
-    UpdateStrategy: {"announce": list},
+    UpdateStrategy: {"cost": SyncCost},
     CostFormula: {"cost": ProtocolCost},
 }
 

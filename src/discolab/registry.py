@@ -1,7 +1,8 @@
 """From names, and from FILE.py:Class, to parts."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from discolab.cuckoo.filter import FilterShape
@@ -12,11 +13,16 @@ from discolab.oprf.none import HashOnly
 from discolab.params import Design
 from discolab.pir.checklist import Checklist
 from discolab.pir.interface import PirScheme, PirShape
-from discolab.plugins import installed_plug_ins, is_plug_in, load_plug_in
+from discolab.plugins import (
+    installed_plug_ins,
+    is_plug_in,
+    is_plug_in_file,
+    lasting_name,
+    load_plug_in,
+)
 from discolab.protocols.disco.setting import Setting
-from discolab.updates.in_place import InPlace
+from discolab.updates import strategies
 from discolab.updates.interface import UpdateStrategy
-from discolab.updates.rebuild import Rebuild
 
 Part = TypeVar("Part")
 
@@ -47,8 +53,27 @@ class Shelf(Generic[Part]):
 OPRFS = Shelf[Oprf]("oprf", Oprf, {"dh": DiffieHellman, "none": HashOnly})
 PIR_SCHEMES = Shelf[PirScheme]("pir", PirScheme, {"checklist": Checklist})
 UPDATES = Shelf[UpdateStrategy](
-    "updates", UpdateStrategy, {"in-place": InPlace, "rebuild": Rebuild}
+    "updates",
+    UpdateStrategy,
+    {
+        "in-place": strategies.InPlace,
+        "extra-db": strategies.ExtraDatabase,
+        "extra-db-pk": strategies.ExtraDatabaseByPublicKey,
+        "waterfall": strategies.Waterfall,
+        "rebuild": strategies.Rebuild,
+    },
 )
+SIMULATED_UPDATES = Shelf[UpdateStrategy](
+    "strategy", UpdateStrategy, {**UPDATES.built_in, "filter-delta": strategies.FilterDelta}
+)
+
+
+def strategy_for(shelf: Shelf[UpdateStrategy], name: str, merge_every: int) -> UpdateStrategy:
+    if shelf is UPDATES and name in SIMULATED_UPDATES.built_in.keys() - UPDATES.built_in.keys():
+        raise InputError(
+            f"updates is {name!r}, which needs a client that holds the filter: krs19's"
+        )
+    return shelf.find(name)(merge_every)
 
 
 @dataclass(frozen=True)
@@ -68,7 +93,10 @@ class Assembly:
             row_bytes=shape.row_bytes,
             hint_factor=design.hint_factor,
         )
-        return Setting(shape, self.oprf, self.scheme(partition), self.updates)
+        return Setting(shape, self.oprf, self.scheme(partition))
+
+    def layer_setting(self, buckets: int) -> Setting:
+        return replace(self, design=self.design.for_layers()).setting(buckets)
 
 
 def assemble(design: Design) -> Assembly:
@@ -79,5 +107,26 @@ def assemble(design: Design) -> Assembly:
         design,
         OPRFS.find(design.oprf)(),
         PIR_SCHEMES.find(design.pir),
-        UPDATES.find(design.updates)(),
+        strategy_for(UPDATES, design.updates, design.merge_every),
     )
+
+
+def stored_design(stored: Design, folder: Path, chosen: Mapping[str, str | None]) -> Design:
+    """A database's design. A file never chooses code to run, so its plug-ins are named again.
+
+    A part that is not among `chosen` is of no use to the caller, and takes its default.
+    """
+    for part, name in chosen.items():
+        if name is None and is_plug_in_file(getattr(stored, part)):
+            raise InputError(
+                f"{folder} was built with the plug-in {getattr(stored, part)}; "
+                f"name it again with --{part}, since a database cannot have code run by itself"
+            )
+        # Any PIR scheme can read a table.
+        if name is not None and part != "pir" and lasting_name(name) != getattr(stored, part):
+            raise InputError(
+                f"{part} is {name!r}, but the database was built with {getattr(stored, part)}"
+            )
+    unused = {"oprf", "pir", "updates"} - chosen.keys()
+    names = {part: name for part, name in chosen.items() if name is not None}
+    return Design.of(stored.model_dump(exclude=unused) | names)

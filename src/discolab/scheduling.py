@@ -34,6 +34,20 @@ def paper_queries_per_partition(contacts: int, partitions: int) -> int:
     return paper_load(BUCKETS_PER_CONTACT * contacts, partitions)
 
 
+@lru_cache(maxsize=2**8)
+def usual_new_contacts(capacity: int, partitions: int) -> int:
+    """The most whose requests are within a twentieth of a whole batch's, and at least one.
+
+    >>> usual_new_contacts(1024, 1), usual_new_contacts(1024, 64)
+    (51, 2)
+    """
+    most = queries_per_partition(capacity, partitions) / 20
+    fitting = bisect_left(
+        range(1, capacity), True, key=lambda n: queries_per_partition(n, partitions) > most
+    )
+    return max(1, fitting)
+
+
 def overflow_bound(contacts: int, partitions: int, load: int) -> float:
     """The union bound on some partition getting more than `load` lookups."""
     return min(1.0, partitions * _tail(BUCKETS_PER_CONTACT * contacts, partitions, load + 1))

@@ -22,7 +22,10 @@ def test_the_python_examples_of_a_page(page, monkeypatch):
     "module",
     [
         "scheduling",
-        *(f"studies.{name}" for name in ("run", "schedule", "cost", "plan", "reproduce", "sweep")),
+        *(
+            f"studies.{name}"
+            for name in ("run", "schedule", "cost", "plan", "reproduce", "simulate", "sweep")
+        ),
     ],
 )
 def test_the_examples_in_docstrings(module):

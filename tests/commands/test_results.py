@@ -16,7 +16,7 @@ def run():
 
 def test_the_public_names_are_the_documented_ones():
     functions = {"bench", "build", "demo", "discover", "run", "schedule"}
-    functions |= {"cost", "plan", "reproduce", "summarize", "sweep"}
+    functions |= {"cost", "plan", "reproduce", "simulate", "summarize", "sweep", "update"}
     assert set(discolab.__all__) == functions | {"DiscolabError", "InputError", "ProtocolError"}
     assert all(getattr(discolab, name).__doc__ for name in discolab.__all__)
     assert all(hasattr(discolab.parts, name) for name in discolab.parts.__all__)
@@ -41,6 +41,8 @@ def test_plots_have_labelled_axes_and_data(run):
         discolab.schedule(1024, 64, trials=100),
         discolab.cost(protocol="pir-psi"),
         discolab.plan(),
+        discolab.simulate(users=5000, days=3),
+        discolab.reproduce("hsw23:2"),
         discolab.reproduce("ss23"),
         discolab.reproduce("hsw23:4", recorded="epyc"),
     ]

@@ -56,6 +56,7 @@ def test_only_the_known_cells_are_flagged(everything):
         if cell.status in ("erratum", "unexplained") and cell.paper[:2] in ("hs", "ss")
     )
     assert flagged == {
+        "E1": 9,
         "E2": 7,
         "E3": 1,
         "E5": 1,

@@ -8,6 +8,7 @@ from support import A, B, C, cli, numbers_of, write_lines
 import discolab
 from discolab import InputError
 from discolab.store.client_state import open_state
+from discolab.store.database import Database
 
 # Logs each request that reaches the online server, and dies at the given point.
 DOOMED_CLIENT = """
@@ -76,7 +77,7 @@ def test_a_killed_client_never_shows_one_hint_in_two_requests(db, tmp_path, doom
 
 def test_two_clients_cannot_use_one_state(db, tmp_path):
     contacts = write_lines(tmp_path / "contacts.txt", [A])
-    with open_state(tmp_path / "state", "checklist"):
+    with open_state(tmp_path / "state", "checklist", Database.open(db).stamp):
         other = cli("discover", contacts, "--db", db, "--state", tmp_path / "state")
         with pytest.raises(InputError, match="in use by another client"):
             discolab.discover([A], db, state=tmp_path / "state")

@@ -61,7 +61,7 @@ def test_another_databases_key_is_refused(db, tmp_path):
 def test_the_public_part_opens_alone_and_hides_the_count_of_users(db):
     assert stat.S_IMODE((db / "private").stat().st_mode) == 0o700
     shutil.rmtree(db / "private")
-    assert np.count_nonzero(Database.open(db).filter_table(Task()).view(np.uint32)) == 2000
+    assert np.count_nonzero(Database.open(db).table("filter", Task()).view(np.uint32)) == 2000
     assert "users" not in (db / MANIFEST).read_text()
     with pytest.raises(InputError, match="only be the online server's"):
         discolab.discover([A], db)
@@ -73,7 +73,7 @@ def test_a_user_listed_seven_times_is_stored_once_in_a_sorted_roster(tmp_path):
     assert discolab.build(users, tmp_path / "db", region="US", oprf="none").users == 301
     database = Database.open(tmp_path / "db")
     roster, cuckoo = database.roster(Task()), CuckooFilter(FilterShape(database.buckets, 3, 32))
-    cuckoo.table = database.filter_table(Task())
+    cuckoo.table = database.table("filter", Task())
     assert np.count_nonzero(cuckoo.table.view(np.uint32)) == len(roster) == 301
     assert cuckoo.contains(roster).all()
     assert (roster[:-1, 1] < roster[1:, 1]).all()

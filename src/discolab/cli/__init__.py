@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from discolab.cli import bench, build, cost, demo, discover, reproduce, run, schedule, sweep
+from discolab.cli import bench, build, cost, demo, discover, reproduce, run, schedule, sweep, update
 from discolab.errors import DiscolabError, InputError
 from discolab.report.text import printable
 
@@ -25,6 +25,8 @@ for command in (
     run.run,
     build.build,
     discover.discover,
+    update.update,
+    update.simulate,
     cost.cost,
     cost.plan,
     reproduce.reproduce,

@@ -22,6 +22,7 @@ def build(
     oprf: options.Oprf = None,
     pir: options.Pir = None,
     updates: options.Updates = None,
+    merge_every: options.MergeEvery = None,
     partitions: options.Partitions = None,
     hint_factor: options.HintFactor = None,
     bucket_size: options.BucketSize = None,

@@ -18,9 +18,8 @@ def _deployment(
         str | None, option("NAME", "dh, nr-ecc, gc-lowmc, gc-aes, none, or FILE.py:Class.")
     ] = None,
     pir: options.Pir = None,
-    updates: Annotated[
-        str | None, option("NAME", "in-place, rebuild, or the protocol's own.")
-    ] = None,
+    updates: Annotated[str | None, option("NAME", "As in build, or the protocol's own.")] = None,
+    merge_every: options.MergeEvery = None,
     partitions: options.Partitions = None,
     hint_factor: options.HintFactor = None,
     bucket_size: options.BucketSize = None,

@@ -19,6 +19,10 @@ def discover(
     capacity: Annotated[
         str | None, option("N", "Contacts that a batch is padded to. Default: 1024.")
     ] = None,
+    new_contacts: options.NewContacts = None,
+    lazy: Annotated[
+        bool, typer.Option("--lazy", help="Allow for edits at each lookup, not in all the hints.")
+    ] = False,
     oprf: Annotated[str | None, option("FILE.py:Class", "The database's OPRF plug-in.")] = None,
     pir: Annotated[str | None, option("NAME", "Default: the database's PIR scheme.")] = None,
     threads: options.Threads = None,

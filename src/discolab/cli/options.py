@@ -21,7 +21,9 @@ Region = Annotated[
 Protocol = Annotated[str | None, option("NAME", "disco.")]
 Oprf = Annotated[str | None, option("NAME", "dh (default), none, or FILE.py:Class.")]
 Pir = Annotated[str | None, option("NAME", "checklist (default), or FILE.py:Class.")]
-Updates = Annotated[str | None, option("NAME", "in-place (default) or rebuild.")]
+Updates = Annotated[
+    str | None, option("NAME", "in-place (default), extra-db, extra-db-pk, waterfall or rebuild.")
+]
 Partitions = Annotated[str | None, option("P", "A power of two. Default: from the sizes.")]
 HintFactor = Annotated[
     str | None, option("F", "A row is in no hint with probability e^-F. Default: 28.")
@@ -29,6 +31,11 @@ HintFactor = Annotated[
 BucketSize = Annotated[str | None, option("B", "Tags in a bucket of the filter. Default: 3.")]
 TagBits = Annotated[str | None, option("V", "Bits in a tag. Default: 32.")]
 LoadFactor = Annotated[str | None, option("L", "The filter's highest load. Default: 0.9.")]
+MergeEvery = Annotated[str | None, option("D", "Updates until extra-db merges. Default: 90.")]
+NewContacts = Annotated[
+    str | None,
+    option("N", "The padded batch of new numbers for old layers. Default: from the sizes."),
+]
 Config = Annotated[
     str | None,
     typer.Argument(

@@ -37,7 +37,7 @@ def sweep(
     quick: Annotated[bool, typer.Option("--quick", help="At the file's quick scale.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Repeat run or cost over a grid of parameters."""
+    """Repeat run, cost or simulate over a grid of parameters."""
     call_and_print(_sweep, context)
 
 

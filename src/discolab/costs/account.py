@@ -34,6 +34,8 @@ class PirWork:
     batching: Batching
     row_bytes: float
     lookups: int
+    sync_rows: float = 0
+    """What the offline server reads for a client's sync."""
 
     @property
     def index_bytes(self) -> int:

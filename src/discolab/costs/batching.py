@@ -1,6 +1,7 @@
 """Ways to spread a batch of lookups over pieces of a table, so that no piece's load shows."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -30,9 +31,17 @@ def batching_for(params: CostParams, rows: int, lookups: int) -> Batching:
     if params.scheduling == "probabilistic-code":
         return probabilistic_code(rows, lookups)
     partitions = params.partitions_for(rows)
-    load = paper_load if params.padding == "paper" else least_load
-    queries = lookups if params.scheduling == "naive" else load(lookups, partitions)
-    return Batching(partitions, rows // partitions, queries)
+    if params.scheduling == "naive":
+        return Batching(partitions, rows // partitions, lookups)
+    return balls_into_bins(
+        rows, lookups, partitions, paper_load if params.padding == "paper" else least_load
+    )
+
+
+def balls_into_bins(
+    rows: int, lookups: int, partitions: int, load: Callable[[int, int], int] = least_load
+) -> Batching:
+    return Batching(partitions, rows // partitions, load(lookups, partitions))
 
 
 def simple_code(rows: int, lookups: int) -> Batching:

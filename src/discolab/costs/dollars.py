@@ -93,9 +93,10 @@ def _busy_seconds(
         for server in servers:
             busy[server, "base"], busy[server, "online"] = 0, params.online_seconds / len(servers)
     if params.hint_seconds is not None:
+        # A sync's work is on hints too.
+        if modelled := busy["offline", "client_setup"]:
+            busy["offline", "update"] *= params.hint_seconds / modelled
         busy["offline", "client_setup"] = params.hint_seconds
-        if params.changes and params.updates == "rebuild":
-            busy["offline", "update"] = params.hint_seconds
     return busy
 
 

@@ -1,6 +1,7 @@
 """Tries every design that discolab can run, and weighs each input."""
 
 import itertools
+import operator
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -68,7 +69,7 @@ def candidates_for(params: PlanParams) -> list[Candidate]:
     points = [_trade_off(candidate) for candidate in candidates]
 
     def is_beaten(own: tuple[float, ...]) -> bool:
-        return any(other != own and all(map(float.__le__, other, own)) for other in points)
+        return any(other != own and all(map(operator.le, other, own)) for other in points)
 
     return [
         replace(candidate, on_frontier=not is_beaten(point))
@@ -118,7 +119,7 @@ def influences_on(params: PlanParams, best: Candidate) -> list[Influence]:
 
 
 def _trade_off(candidate: Candidate) -> tuple[float, ...]:
-    return candidate.dollars_per_year, candidate.latency_seconds, float(candidate.storage_bytes)
+    return candidate.dollars_per_year, candidate.latency_seconds, candidate.storage_bytes
 
 
 def _candidates(params: PlanParams) -> Iterator[Candidate]:

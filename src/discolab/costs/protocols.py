@@ -18,7 +18,7 @@ _SHELVES: dict[str, Shelf[Any]] = {"oprf": OPRFS, "pir": PIR_SCHEMES, "updates":
 _FILTER = ("bucket_size", "tag_bits")
 _HINTS = ("partitions", "hint_factor", "padding", "scheduling", "index", "label_bytes")
 _BINS = ("bin_factor", "block_size")
-_KNOBS = (*_FILTER, *_HINTS, *_BINS, "load_factor")
+_KNOBS = (*_FILTER, *_HINTS, *_BINS, "load_factor", "merge_every")
 
 _QUOTED_ONLY = {"clr17": "drrt18:3", "chlr18": "krs19:8"}
 
@@ -57,7 +57,7 @@ MODELS: dict[str, dict[str, Model]] = {
             oprf=tuple(OPRFS.built_in),
             pir=tuple(PIR_SCHEMES.built_in),
             updates=tuple(UPDATES.built_in),
-            knobs=(*_FILTER, *_HINTS, "load_factor"),
+            knobs=(*_FILTER, *_HINTS, "load_factor", "merge_every"),
             takes_plug_ins=True,
         ),
         "authors": Model(

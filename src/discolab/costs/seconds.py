@@ -6,7 +6,9 @@ from discolab.costs.account import Account, PirWork, Work
 from discolab.costs.calibration import ROW_BYTES
 from discolab.costs.params import CostParams
 from discolab.costs.profiles import Profile
-from discolab.ledger import Party, Phase
+from discolab.ledger import Party
+from discolab.registry import UPDATES
+from discolab.updates.interface import UpdateStrategy
 
 
 def work_of(params: CostParams, account: Account, profile: Profile) -> Iterator[Work]:
@@ -45,14 +47,10 @@ def _checklist(params: CostParams, pir: PirWork, profile: Profile) -> Iterator[W
         "checklist width", ROW_BYTES
     )
     elements = pieces * rows * params.hint_factor
-    hints = elements * wider * profile.rate("checklist hints", rows)
+    per_element = wider * profile.rate("checklist hints", rows)
     index = pieces * rows * profile.rate("checklist index", rows) if params.index else 0.0
-
-    def set_up(phase: Phase) -> Iterator[Work]:
-        yield Work(phase, "hints", "offline", hints)
-        yield Work(phase, "hints", "client", index)
-
-    yield from set_up("client_setup")
+    yield Work("client_setup", "hints", "offline", elements * per_element)
+    yield Work("client_setup", "hints", "client", index)
 
     kernel = "checklist request" if params.index else "checklist request without index"
     each = max(1.0, pir.lookups / pieces)
@@ -66,10 +64,12 @@ def _checklist(params: CostParams, pir: PirWork, profile: Profile) -> Iterator[W
         yield Work("online", "pir", server, answers)
         yield Work("online", "pir", server, pieces * profile.rate("partition at a server"), 1)
 
-    if params.changes and params.updates == "rebuild":
-        yield from set_up("update")
-    elif params.changes and params.updates == "in-place":
-        yield Work("update", "hints", "client", elements * profile.rate("checklist scan", rows))
+    if params.changes:
+        refetched = min(1.0, pir.sync_rows / elements)
+        edits = UPDATES.built_in.get(params.updates, UpdateStrategy).sends_edits * (1 - refetched)
+        scan = elements * profile.rate("checklist scan", rows)
+        yield Work("update", "hints", "offline", pir.sync_rows * per_element)
+        yield Work("update", "hints", "client", refetched * index + edits * scan)
 
 
 _PIR_WORK: dict[str, Callable[[CostParams, PirWork, Profile], Iterator[Work]]] = {

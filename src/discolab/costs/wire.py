@@ -1,54 +1,72 @@
-"""DISCO in our own wire format: the sum of its parts' formulas, and the framing."""
+"""DISCO in our own wire format."""
 
-from discolab.costs.account import Account, PirWork, Transfer, exchange
+from functools import lru_cache
+
+from discolab.costs.account import Account, PirWork, exchange
 from discolab.costs.batching import batching_for
+from discolab.costs.messages import PirTable, oprf_transfers
 from discolab.costs.params import CostParams
-from discolab.cuckoo.filter import FilterShape
-from discolab.net.messages import framing_bytes
-from discolab.pir.interface import PirShape
+from discolab.costs.syncs import Day, Pricing, WirePrices
+from discolab.params import Design
+from discolab.plugins import is_plug_in_file
 from discolab.registry import assemble
 from discolab.scheduling import BUCKETS_PER_CONTACT
-from discolab.updates.interface import ChangeSize
+from discolab.updates.interface import Layer, Spending
+
+_MOST_DAYS = 360
 
 
 def account(params: CostParams) -> Account:
-    parts = assemble(params)
-    shape = FilterShape(params.buckets_for(params.users), params.bucket_size, params.tag_bits)
-    row_bytes = shape.row_bytes + params.bucket_size * params.label_bytes
+    parts, buckets = assemble(params), params.buckets_for(params.users)
     lookups = BUCKETS_PER_CONTACT * params.batch
-    batching = batching_for(params, shape.buckets, lookups).with_power_of_two_rows()
-    pieces = batching.pieces
-    scheme = parts.scheme(
-        PirShape(rows=batching.rows, row_bytes=row_bytes, hint_factor=params.hint_factor)
+    batching = batching_for(params, buckets, lookups).with_power_of_two_rows()
+    table, oprf = (
+        PirTable(parts, batching, params.label_bytes),
+        oprf_transfers(parts.oprf, params.batch),
     )
-    pir, oprf = scheme.cost(batching.queries), parts.oprf.cost(params.batch)
-
-    def framed(each: float, count: int = pieces) -> float:
-        return framing_bytes(count) + count * each
-
-    setup = exchange("client_setup", "hints", "offline", framing_bytes(0), framed(pir.hints))
-    transfers = [*setup]
-    if oprf.request:
-        sizes = framed(oprf.request, 1), framed(oprf.answer, 1)
-        transfers += exchange("online", "oprf", "offline", *sizes)
-    transfers += exchange(
-        "online", "pir", "offline", framed(pir.offline_request), framed(pir.offline_answer)
-    )
-    transfers += exchange(
-        "online", "pir", "online", framed(pir.online_request), framed(pir.online_answer)
-    )
-    if params.changes:
-        setup_bytes = sum(transfer.size for transfer in setup)
-        change = ChangeSize(edits=params.changes, row_bytes=row_bytes, setup_bytes=setup_bytes)
-        size = parts.updates.cost(change)
-        transfers.append(Transfer("update", "hints", "offline", "client", size))
-
+    sync, layer_bytes = _sync_of(params) if params.changes else (Spending(), 0)
+    notes = [parts.oprf.shortcut] if parts.oprf.shortcut else []
+    if layer_bytes:
+        notes.append("A discovery is priced in full, though a client with layers mostly asks less.")
+    each = table.each.hints + (table.each.index if params.index else 0)
     return Account(
-        transfers=tuple(transfers),
-        round_trips={"client_setup": 1, "online": 2 if oprf.request else 1, "update": 1},
-        client_bytes=pieces * (pir.hints + (pir.index if params.index else 0)),
-        server_bytes=pieces * batching.rows * row_bytes,
-        filter_buckets=shape.buckets,
-        pir=PirWork(batching, row_bytes, lookups),
-        notes=(parts.oprf.shortcut,) if parts.oprf.shortcut else (),
+        transfers=(
+            *table.setup(),
+            *oprf,
+            *table.lookups(),
+            *exchange("update", "hints", "offline", sync.up, sync.down),
+        ),
+        round_trips={"client_setup": 1, "online": 1 + bool(oprf), "update": 1},
+        client_bytes=batching.pieces * each + layer_bytes,
+        server_bytes=batching.pieces * batching.rows * table.row_bytes,
+        filter_buckets=buckets,
+        pir=PirWork(batching, table.row_bytes, lookups, sync.server_rows),
+        notes=tuple(notes),
     )
+
+
+def _sync_of(params: CostParams) -> tuple[Spending, float]:
+    every = min(round(params.days_between_syncs), _MOST_DAYS)
+    daily = max(1, round(params.changes / every))
+    day = Day(daily, daily, params.users, params.buckets_for(params.users))
+    design = Design(**{name: getattr(params, name) for name in Design.model_fields})
+    # A plan asks the same again and again. A plug-in may have been edited in between.
+    is_fixed = not any(map(is_plug_in_file, (params.oprf, params.pir, params.updates)))
+    mean_sync = _mean_sync if is_fixed else _mean_sync.__wrapped__
+    return mean_sync(design, day, every, params.batch, params.label_bytes)
+
+
+@lru_cache(maxsize=2**10)
+def _mean_sync(
+    design: Design, day: Day, every: int, contacts: int, label_bytes: int
+) -> tuple[Spending, float]:
+    """Over one cycle of merging. Also the most that the client keeps of layers."""
+    parts = assemble(design)
+    count = -(-min(design.merge_every, _MOST_DAYS) // every) if parts.updates.keeps_layers else 1
+    pricing = Pricing(parts, contacts, None, every, label_bytes)
+    syncs = list(filter(None, pricing.syncs(parts.updates, day, [day] * (count * every))))
+    total = sum((sync.update for sync in syncs), Spending())
+    mean = Spending(*(amount / count for amount in vars(total).values()))
+    prices = WirePrices(parts, day.buckets, contacts, None, label_bytes)
+    main = prices.hints(Layer(entries=day.users, days=0))
+    return mean, max(0, *(sync.client_storage - main.down for sync in syncs))

@@ -1,5 +1,6 @@
 """Framed messages. The codec is the core's; the checks against what is expected are here."""
 
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,12 +10,34 @@ from discolab.errors import ProtocolError
 Kind = _native.MessageKind
 
 
+FAMILY_BYTES = 8
+_STAMP = struct.Struct("<16sQ")
+STAMP_BYTES = _STAMP.size
+
+
 @dataclass(frozen=True)
 class Stamp:
-    """Which database, and which version of it."""
+    """Which database, and which version of it.
+
+    The identifier's second half is drawn anew for each version, so that two copies of a database
+    that were updated apart are never taken for one another.
+    """
 
     database: bytes
     version: int
+
+    @property
+    def family(self) -> bytes:
+        return self.database[:FAMILY_BYTES]
+
+    def encode(self) -> bytes:
+        return _STAMP.pack(self.database, self.version)
+
+    @staticmethod
+    def decode(data: bytes) -> "Stamp":
+        if len(data) != STAMP_BYTES:
+            raise ProtocolError(f"a stamp has {len(data)} bytes; expected {STAMP_BYTES}")
+        return Stamp(*_STAMP.unpack(data))
 
     def __str__(self) -> str:
         return f"version {self.version} of database {self.database.hex()[:8]}"

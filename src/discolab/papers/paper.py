@@ -18,6 +18,7 @@ class Finding:
     """The same, as an absolute difference."""
     fitted: bool = False
     """The formula or its parameters were found by search, so agreement is weaker evidence."""
+    simulated: bool = False
     erratum: int | None = None
     corrected: float | None = None
     """With an erratum. `recomputed` must then give either this or the printed value."""

@@ -61,6 +61,7 @@ def _judge(printed: Printed, finding: Finding) -> Cell:
         _closeness(printed, finding) if status == "close" else "",
     ]
     place = printed.place
+    computed: Origin = "simulated" if finding.simulated else "modelled"
     return Cell(
         paper=place.paper,
         table=place.table,
@@ -71,7 +72,7 @@ def _judge(printed: Printed, finding: Finding) -> Cell:
         printed=printed.text if printed.relation == "=" else printed.relation + printed.text,
         recomputed=finding.recomputed,
         corrected=finding.corrected,
-        origin="published" if finding.recomputed is None else "modelled",
+        origin="published" if finding.recomputed is None else computed,
         status=status or "unexplained",
         erratum=f"E{finding.erratum}" if finding.erratum else None,
         fitted=finding.fitted,
@@ -114,5 +115,7 @@ def _rounds_to(printed: Printed, value: float, allowed: float = 0) -> bool:
 
 def _closeness(printed: Printed, finding: Finding) -> str:
     bounds = [f"{100 * finding.tolerance:g}%"] * bool(finding.tolerance)
-    bounds += [f"{finding.slack:g} {printed.place.unit}"] * bool(finding.slack)
+    bounds += [f"{finding.slack:g} {printed.place.unit}".replace(" %", " points")] * bool(
+        finding.slack
+    )
     return f"Within {' plus '.join(bounds)}."

@@ -19,6 +19,9 @@ class Checklist(PirScheme):
     def answer(self, table: Table, request: bytes, task: Task) -> bytes:
         return self._core.answer(table, request, control(task))
 
+    def answer_change(self, rows: RowNumbers, deltas: Table, request: bytes, task: Task) -> bytes:
+        return self._core.answer_change(rows, deltas, request, control(task))
+
     def client(self, hints: bytes) -> PirClient:
         return _Client(self._core.client_from_hints(hints))
 

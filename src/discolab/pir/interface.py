@@ -52,7 +52,7 @@ class PirClient(ABC):
 
     def apply_edits(self, rows: RowNumbers, deltas: Table, task: Task) -> None:
         """Follows a table in which each of `rows` was XORed with its delta."""
-        raise InputError(f"{type(self).__name__} cannot apply edits; use the updates 'rebuild'")
+        raise InputError(f"{type(self).__name__} cannot apply edits")
 
     def memory_bytes(self) -> int:
         """The size of the client's state."""
@@ -72,6 +72,13 @@ class PirScheme(ABC):
     @abstractmethod
     def answer(self, table: Table, request: bytes, task: Task) -> bytes:
         """Either server's answer. Raises ProtocolError if the request is malformed."""
+
+    def answer_change(
+        self, rows: RowNumbers, deltas: Table, request: bytes, task: Task
+    ) -> bytes | None:
+        """What to XOR into an answer to undo edits of these rows, which ascend. With it, a client
+        can leave its hints as they are. None if the scheme cannot."""
+        return None
 
     @abstractmethod
     def client(self, hints: bytes) -> PirClient:

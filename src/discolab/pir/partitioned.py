@@ -36,6 +36,7 @@ class PartitionedServer:
 
 class PartitionedClient:
     def __init__(self, scheme: PirScheme, clients: Sequence[PirClient], runner: Runner) -> None:
+        self._scheme = scheme
         self._shape = scheme.shape
         self._clients = clients
         self._runner = runner
@@ -85,13 +86,32 @@ class PartitionedClient:
             raise InputError(f"an edit lies outside the table's {row_count} rows")
 
     def apply_edits(self, edits: Edits) -> None:
-        partition_of, rows = np.divmod(edits.rows, self._shape.rows)
+        """`edits` are merged, as in `without_edits`."""
+        self._runner.map(
+            "Editing hints",
+            lambda i, task: self._clients[i].apply_edits(*self._share(edits, i), task),
+            len(self._clients),
+        )
 
-        def edit_one(i: int, task: Task) -> None:
-            own = partition_of == i
-            self._clients[i].apply_edits(rows[own], edits.deltas[own], task)
+    def without_edits(
+        self, edits: Edits, requests: Sequence[bytes], answers: Sequence[bytes]
+    ) -> list[bytes]:
+        """The answers that a server would have given before the edits."""
 
-        self._runner.map("Editing hints", edit_one, len(self._clients))
+        def undo(i: int, task: Task) -> bytes:
+            change = self._scheme.answer_change(*self._share(edits, i), requests[i], task) or b""
+            if len(change) != len(answers[i]):
+                raise ProtocolError(
+                    f"an answer has {len(answers[i])} bytes; expected {len(change)}"
+                )
+            return (np.frombuffer(answers[i], np.uint8) ^ np.frombuffer(change, np.uint8)).tobytes()
+
+        return self._runner.map("Applying edits", undo, len(self._clients))
+
+    def _share(self, edits: Edits, partition: int) -> Edits:
+        first = partition * self._shape.rows
+        own = slice(*np.searchsorted(edits.rows, [first, first + self._shape.rows]))
+        return Edits(edits.rows[own] - first, edits.deltas[own])
 
     def save(self) -> list[bytes]:
         return [client.save() for client in self._clients]

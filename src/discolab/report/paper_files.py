@@ -13,6 +13,7 @@ from discolab.results.papers import Reproduction
 
 def write_reproduction(result: Reproduction, folder: Folder) -> None:
     from discolab.report.plots.papers import plot_agreement, plot_measurements
+    from discolab.report.plots.updates import plot_figure_2
 
     if result.measurements and result.machine:
         recording = Recording(machine=dict(result.machine), measurements=result.measurements)
@@ -25,6 +26,8 @@ def write_reproduction(result: Reproduction, folder: Folder) -> None:
         folder.write(f"{stem}.tex", to_latex(grid))
     columns = [field.name for field in dataclasses.fields(Cell)]
     folder.write("cells.csv", to_csv(columns, map(dataclasses.astuple, result.cells)))
+    if result.figure_2:
+        folder.draw("hsw23-figure-2", plot_figure_2(result.figure_2))
     if result.errata:
         folder.write("errata.md", to_markdown(errata_in_full(result.errata)))
     if any(cell.recomputed is not None for cell in result.cells):

@@ -17,6 +17,7 @@ _MARKS = {
     "≈": "within the stated tolerance",
     "?": "unexplained",
     "f": "from a fitted formula",
+    "s": "simulated",
     "E": "see that erratum",
     "m": "in part modelled",
 }
@@ -109,6 +110,7 @@ def _texts(cell: Cell, measured: _Measured) -> tuple[str, ...]:
         return digits(value, more if value is not None and round(value, decimals) != value else 0)
 
     marks = {"close": "≈", "unexplained": "?"}.get(cell.status, "") + "f" * cell.fitted
+    marks += "s" * (cell.origin == "simulated")
     corrected, run = ours(cell.corrected), ""
     if found := measured.get((cell.row, cell.column)):
         run = "m " * (found.origin != "measured") + digits(found.value, 2 * (decimals == 0))

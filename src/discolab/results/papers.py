@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from discolab.papers.hsw23.simulation import CurvePoint
 from discolab.papers.measurements import Measurement
 from discolab.papers.paper import Figure
 from discolab.papers.verdicts import Cell
@@ -41,6 +42,8 @@ class Reproduction(Result):
     measurements: tuple[Measurement, ...]
     machine: Mapping[str, Any] | None
     """That of the measurements."""
+    figure_2: tuple[CurvePoint, ...]
+    """The simulation behind DISCO's Fig. 2, if its Table 2 is among the cells."""
     files: tuple[str, ...] = ()
 
     @property
@@ -48,10 +51,16 @@ class Reproduction(Result):
         return None if self.as_expected else "a formula no longer gives its published cell"
 
     def plot(self) -> "Sequence[Axes]":
-        """Measurements beside the published values, or else how far off each recomputed cell is."""
+        """Measurements beside the published values; for `hsw23:2`, the paper's Fig. 2; or else how
+        far off each recomputed cell is."""
         from discolab.report.plots.papers import plot_agreement, plot_measurements
+        from discolab.report.plots.updates import plot_figure_2
 
-        return plot_measurements(self) if self.measurements else plot_agreement(self)
+        if self.measurements:
+            return plot_measurements(self)
+        if self.figure_2 and {cell.table for cell in self.cells} == {"2"}:
+            return plot_figure_2(self.figure_2)
+        return plot_agreement(self)
 
     def _main_table(self) -> tuple[type[Any], Sequence[object]]:
         return Cell, self.cells

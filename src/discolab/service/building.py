@@ -19,7 +19,7 @@ from discolab.protocols.disco.setting import Setting
 from discolab.registry import Assembly
 from discolab.runner import Runner, subtask
 from discolab.service.filling import STEP_ITEMS, Population, fill_filter
-from discolab.store.database import Contents, NewDatabase
+from discolab.store.new_database import Contents, NewDatabase
 from discolab.store.sorter import ExternalSorter
 from discolab.task import SEED_BYTES
 from discolab.units import counted, format_bytes, format_count

@@ -1,7 +1,10 @@
 """The server's set-up: real users and filler go into a filter."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+
+import numpy as np
 
 from discolab import _native
 from discolab.arrays import Items
@@ -10,7 +13,7 @@ from discolab.ledger import Meter
 from discolab.protocols.disco.setting import Setting
 from discolab.registry import Assembly
 from discolab.runner import subtask
-from discolab.task import Task
+from discolab.task import SEED_BYTES, Task
 
 STEP_ITEMS = 2**18
 
@@ -36,26 +39,57 @@ def fill_filter(
 ) -> tuple[Setting, CuckooFilter]:
     """A filter that holds everyone. `admit` may refuse each size before it is allocated."""
     buckets = assembly.design.buckets_for(population.real_users + population.filler_users)
-    largest = buckets << _MAX_DOUBLINGS
-    while True:
-        setting = assembly.setting(buckets)
+
+    def fill(setting: Setting) -> CuckooFilter:
         admit(setting)
-        try:
-            return setting, _fill(CuckooFilter(setting.filter), population, task, meter)
-        except FilterFullError:
-            if buckets == largest:
-                raise
-            buckets *= 2
+        return _fill(CuckooFilter(setting.filter), population, task, meter)
+
+    return with_room(assembly.setting, buckets, fill)
+
+
+def with_room(
+    setting_for: Callable[[int], Setting], buckets: int, fill: Callable[[Setting], CuckooFilter]
+) -> tuple[Setting, CuckooFilter]:
+    """Doubles the buckets until `fill` finds room for all."""
+    for _ in range(_MAX_DOUBLINGS):
+        with suppress(FilterFullError):
+            return (setting := setting_for(buckets)), fill(setting)
+        buckets *= 2
+    return (setting := setting_for(buckets)), fill(setting)
+
+
+def refill(
+    cuckoo: CuckooFilter, members: Items, built_with: int, filler: int, seed: bytes, task: Task
+) -> None:
+    """With the very filler of a filter that was built with so many real users: if it changed, the
+    tags that stayed would be the real ones."""
+    steps = _steps(built_with + filler)
+    # As many pieces for each of the build's steps as keep a piece small.
+    pieces = _steps(len(members) // steps)
+    for step in range(steps):
+        drawn = _native.mix_with_filler(members[:0], _share(filler, step, steps), seed, step)
+        own = members[len(members) * step // steps : len(members) * (step + 1) // steps]
+        for both in zip(np.array_split(own, pieces), np.array_split(drawn, pieces), strict=True):
+            shuffled = _native.mix_with_filler(np.vstack(both), 0, task.random_bytes(SEED_BYTES), 0)
+            cuckoo.fill(shuffled, subtask(task, step / steps, step / steps))
+
+
+def _steps(items: int) -> int:
+    return max(1, -(-items // STEP_ITEMS))
+
+
+def _share(total: int, step: int, steps: int) -> int:
+    return total * (step + 1) // steps - total * step // steps
 
 
 def _fill(cuckoo: CuckooFilter, population: Population, task: Task, meter: Meter) -> CuckooFilter:
     real, filler = population.real_users, population.filler_users
-    steps = max(1, -(-(real + filler) // STEP_ITEMS))
+    steps = _steps(real + filler)
     for step in range(steps):
         piece = subtask(task, step / steps, (step + 1) / steps)
         items = population.real_items(real * step // steps, real * (step + 1) // steps, piece)
         with meter.timing("offline"):
-            filler_now = filler * (step + 1) // steps - filler * step // steps
+            filler_now = _share(filler, step, steps)
             cuckoo.fill(
                 _native.mix_with_filler(items, filler_now, population.filler_seed, step), Task()
             )

@@ -1,6 +1,7 @@
-"""A client's hints on disk, with any requests that may have left and are still unanswered."""
+"""A client's folder: its hints for each table, with any requests that are still unanswered."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,8 @@ from discolab.machine import require_memory
 from discolab.net.messages import Kind, Message, Stamp
 from discolab.store.files import OWNER_ONLY_FILE, OWNER_ONLY_FOLDER, explaining, locked, replacing
 
-STATE_FILE = "client.state"
+MAIN = "client"
+_SUFFIX = ".state"
 
 
 @dataclass(frozen=True)
@@ -23,50 +25,92 @@ class Snapshot:
     unanswered: dict[Party, bytes]
 
 
-class StateFile:
-    def __init__(self, path: Path, scheme: str) -> None:
-        self._path = path
+class State:
+    """Without a folder, it holds nothing and keeps nothing."""
+
+    def __init__(self, folder: Path | None, scheme: str, database: Stamp) -> None:
+        self._folder = folder
         self._scheme = scheme.encode(errors="backslashreplace")
+        self._family = database.family
 
-    def save(self, snapshot: Snapshot) -> None:
-        offline, online = snapshot.unanswered.get("offline"), snapshot.unanswered.get("online")
-        parts = [self._scheme, offline or b"", online or b"", *snapshot.partitions]
-        with replacing(self._path, OWNER_ONLY_FILE) as file:
-            file.write(Message(Kind.CLIENT_STATE, snapshot.stamp, parts).encode(stored=True))
-
-    def load(self, stamp: Stamp, partitions: int) -> Snapshot | None:
-        """None if there are no hints for this version of the database."""
-        with explaining("read", self._path):
-            if not self._path.exists():
-                return None
-            require_memory({str(self._path): 3 * self._path.stat().st_size}, "is it a state file?")
-            data = self._path.read_bytes()
-        try:
-            message = Message.decode(data, stored=True)
-        except ProtocolError as error:
-            raise self.unusable(str(error)) from None
-        if message.stamp.database != stamp.database:
-            raise self.unusable("it holds hints for another database")
-        if message.stamp.version != stamp.version:
+    def read(self, name: str, kind: Kind) -> Message | None:
+        if self._folder is None:
             return None
-        if message.kind is not Kind.CLIENT_STATE or len(message.parts) != 3 + partitions:
-            raise self.unusable("it is not a client's state for this database")
-        scheme, offline, online, *saved = message.parts
-        if scheme != self._scheme:
-            raise self.unusable(f"it holds hints for the PIR scheme {scheme.decode('latin-1')!r}")
-        return Snapshot(stamp, saved, {"offline": offline, "online": online} if offline else {})
+        with explaining("read", path := self._folder / f"{name}{_SUFFIX}"):
+            if not path.exists():
+                return None
+            require_memory({str(path): 3 * path.stat().st_size}, "is it a state file?")
+            data = path.read_bytes()
+        with self.blaming(name):
+            message = Message.decode(data, stored=True)
+            if message.stamp.family != self._family:
+                raise ProtocolError("it holds hints for another database")
+            if message.kind is not kind or not message.parts:
+                raise ProtocolError("it is not this part of a client's state")
+        return message
 
-    def unusable(self, fault: str) -> InputError:
-        return InputError(
-            f"cannot use {self._path}: {fault}\n"
-            "Choose another state folder, or delete this file to fetch new hints."
+    def write(self, name: str, message: Message) -> None:
+        if self._folder is not None:
+            with replacing(self._folder / f"{name}{_SUFFIX}", OWNER_ONLY_FILE) as file:
+                file.write(message.encode(stored=True))
+
+    def remove(self, name: str) -> None:
+        if self._folder is not None:
+            with explaining("remove", path := self._folder / f"{name}{_SUFFIX}"):
+                path.unlink(missing_ok=True)
+
+    def hints(self, name: str) -> Snapshot | None:
+        """Of whichever version of the database."""
+        if (message := self.read(name, Kind.CLIENT_STATE)) is None:
+            return None
+        with self.blaming(name):
+            if len(message.parts) <= 3:
+                raise ProtocolError("it is not a client's state for this database")
+            scheme, offline, online, *saved = message.parts
+            if scheme != self._scheme:
+                raise ProtocolError(
+                    f"it holds hints for the PIR scheme {scheme.decode('latin-1')!r}"
+                )
+        return Snapshot(
+            message.stamp, saved, {"offline": offline, "online": online} if offline else {}
         )
+
+    def keeper(self, name: str) -> Callable[[Snapshot], None] | None:
+        def keep(snapshot: Snapshot) -> None:
+            offline, online = snapshot.unanswered.get("offline"), snapshot.unanswered.get("online")
+            parts = [self._scheme, offline or b"", online or b"", *snapshot.partitions]
+            self.write(name, Message(Kind.CLIENT_STATE, snapshot.stamp, parts))
+
+        return None if self._folder is None else keep
+
+    @staticmethod
+    def layer_name(version: int) -> str:
+        return f"layer-{version}"
+
+    def keep_layers(self, versions: Collection[int]) -> None:
+        """Removes those that were folded into others."""
+        for path in self._folder.glob(f"layer-*{_SUFFIX}") if self._folder else ():
+            if (found := re.fullmatch(r"layer-(\d+)", path.stem)) and int(found[1]) not in versions:
+                self.remove(path.stem)
+
+    @contextmanager
+    def blaming(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except ProtocolError as error:
+            raise InputError(
+                f"cannot use {Path(self._folder or '', name + _SUFFIX)}: {error}\n"
+                "Choose another state folder, or delete this file to fetch new hints."
+            ) from None
 
 
 @contextmanager
-def open_state(folder: Path, scheme: str) -> Iterator[StateFile]:
+def open_state(folder: Path | None, scheme: str, database: Stamp) -> Iterator[State]:
     """Two clients on one state would use its hints twice, so the second is refused."""
+    if folder is None:
+        yield State(None, scheme, database)
+        return
     with explaining("keep state in", folder):
         folder.mkdir(mode=OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
     with locked(folder, "client"):
-        yield StateFile(folder / STATE_FILE, scheme)
+        yield State(folder, scheme, database)

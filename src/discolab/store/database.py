@@ -1,29 +1,20 @@
 """A built database: a manifest that lists tables, and a private folder for the offline server."""
 
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
-from pydantic import Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from discolab.arrays import Items, Table
 from discolab.errors import InputError
-from discolab.net.messages import Stamp
+from discolab.net.messages import FAMILY_BYTES, Stamp
 from discolab.params import Design
 from discolab.store.documents import Document, damaged
 from discolab.store.files import (
-    LOCK_FILE,
-    OWNER_ONLY_FILE,
-    OWNER_ONLY_FOLDER,
     explaining,
-    locked,
-    sync_folder,
 )
-from discolab.store.tables import TableEntry, open_table, write_table
+from discolab.store.tables import TableEntry, open_table
 from discolab.task import Task
 
 MANIFEST = "manifest.json"
@@ -32,12 +23,34 @@ SECRETS = "secrets.json"
 FILTER = "filter"
 FIRST_VERSION = 1
 
-_FILTER_FILE = f"{FILTER}-{FIRST_VERSION}.table"
-_ROSTER_FILE = f"roster-{FIRST_VERSION}.table"
-_SCRATCH = ".building"
-
+_Hex8 = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
 _Hex16 = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 _Hex32 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class StoredLayer(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    version: int
+    days: int
+    is_list: bool
+
+    @property
+    def table(self) -> str:
+        return f"layer-{self.version}"
+
+
+class StoredLog(BaseModel):
+    """The edits between two versions of the main filter."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    start: int
+    end: int
+
+    @property
+    def table(self) -> str:
+        return f"edits-{self.end}"
 
 
 class Manifest(Document):
@@ -49,6 +62,11 @@ class Manifest(Document):
     version: Annotated[int, Field(ge=1, lt=2**63)]
     design: Design
     tables: dict[str, TableEntry]
+    history: tuple[_Hex8, ...] = ()
+    """The second half of the identifier, for each version after the first."""
+    filter_version: int = FIRST_VERSION
+    layers: tuple[StoredLayer, ...] = ()
+    logs: tuple[StoredLog, ...] = ()
 
 
 class Secrets(Document):
@@ -59,6 +77,25 @@ class Secrets(Document):
     filler_seed: _Hex16 = Field(repr=False)
     filler_users: int
     roster: TableEntry
+    """As it was built. Its file goes with the first update."""
+
+
+class Members(Document):
+    """Private, for one version after the first."""
+
+    KIND = "discolab database's list of members"
+
+    database: _Hex16
+    roster: TableEntry
+    dummies: int
+    """Random items in the roster, which padded updates."""
+    filter_entries: int
+    changes: tuple[TableEntry, ...] = ()
+    """What each layer holds."""
+
+
+def members_file(version: int) -> str:
+    return f"members-{version}.json"
 
 
 @dataclass(frozen=True)
@@ -78,15 +115,29 @@ class Database:
         return Database(folder, manifest)
 
     @property
+    def identifier(self) -> bytes:
+        return bytes.fromhex(self.manifest.database)
+
+    @property
     def stamp(self) -> Stamp:
-        return Stamp(bytes.fromhex(self.manifest.database), self.manifest.version)
+        return self.stamp_at(self.manifest.version)
+
+    def stamp_at(self, version: int) -> Stamp:
+        names = (self.manifest.database[2 * FAMILY_BYTES :], *self.manifest.history)
+        return Stamp(self.identifier[:FAMILY_BYTES] + bytes.fromhex(names[version - 1]), version)
+
+    def has_version(self, stamp: Stamp) -> bool:
+        return 1 <= stamp.version <= self.manifest.version and stamp == self.stamp_at(stamp.version)
 
     @property
     def buckets(self) -> int:
         return self.manifest.tables[FILTER].rows
 
-    def filter_table(self, task: Task) -> Table:
-        return open_table(self.folder, self.manifest.tables[FILTER], self.stamp.database, task)
+    def table(self, name: str, task: Task) -> Table:
+        return open_table(self.folder, self.manifest.tables[name], self.identifier, task)
+
+    def private_table(self, entry: TableEntry, task: Task) -> Items:
+        return open_table(self.folder / PRIVATE, entry, self.identifier, task).view("<u8")
 
     def secrets(self) -> Secrets:
         path = self.folder / PRIVATE / SECRETS
@@ -101,94 +152,21 @@ class Database:
             raise InputError(f"{path} belongs to another database; copy the folder as a whole")
         return secrets
 
+    def members(self) -> Members:
+        if self.manifest.version == FIRST_VERSION:
+            secrets = self.secrets()
+            entries = secrets.roster.rows + secrets.filler_users
+            return Members(
+                database=secrets.database, roster=secrets.roster, dummies=0, filter_entries=entries
+            )
+        members = Members.read(path := self.folder / PRIVATE / members_file(self.manifest.version))
+        if (members.database, len(members.changes)) != (
+            self.manifest.database,
+            len(self.manifest.layers),
+        ):
+            raise InputError(f"{path} belongs to another database; copy the folder as a whole")
+        return members
+
     def roster(self, task: Task) -> Items:
-        """The real users' items, sorted by their second word and then their first."""
-        entry = self.secrets().roster
-        return open_table(self.folder / PRIVATE, entry, self.stamp.database, task).view("<u8")
-
-
-@dataclass(frozen=True)
-class Contents:
-    design: Design
-    database: bytes
-    table: Table
-    roster: Items
-    oprf_secret: bytes
-    filler_seed: bytes
-    filler_users: int
-
-
-class NewDatabase:
-    """A folder being built in. It is a database from the moment that its manifest appears."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self.scratch = folder / _SCRATCH
-
-    def commit(self, contents: Contents, task: Task) -> None:
-        private = self._folder / PRIVATE
-        private.mkdir(mode=OWNER_ONLY_FOLDER)
-        roster = np.asarray(contents.roster).view(np.uint8)
-        Secrets(
-            database=contents.database.hex(),
-            oprf_secret=contents.oprf_secret.hex(),
-            filler_seed=contents.filler_seed.hex(),
-            filler_users=contents.filler_users,
-            roster=write_table(
-                private / _ROSTER_FILE, contents.database, roster, task, OWNER_ONLY_FILE
-            ),
-        ).write(private / SECRETS, OWNER_ONLY_FILE)
-        entry = write_table(self._folder / _FILTER_FILE, contents.database, contents.table, task)
-        Manifest(
-            database=contents.database.hex(),
-            version=FIRST_VERSION,
-            design=contents.design,
-            tables={FILTER: entry},
-        ).write(self._folder / MANIFEST)
-        # The lock's age would tell how long the PRF took, and so how many users are real.
-        (self._folder / LOCK_FILE).touch()
-
-
-@contextmanager
-def new_database(folder: Path) -> Iterator[NewDatabase]:
-    """Claims a new or empty folder, and takes back out of it whatever was not committed."""
-    with explaining("build in", folder):
-        created = [path for path in (folder, *folder.parents) if not path.exists()]
-        folder.mkdir(parents=True, exist_ok=True)
-        _require_vacant(folder)
-        with locked(folder, "build"):
-            _require_vacant(folder)
-            _clear_unfinished(folder)
-            (folder / _SCRATCH).mkdir(mode=OWNER_ONLY_FOLDER)
-            sync_folder(folder)
-            try:
-                yield NewDatabase(folder)
-            finally:
-                _clear_unfinished(folder)
-                if created and not (folder / MANIFEST).exists():
-                    with suppress(OSError):
-                        (folder / LOCK_FILE).unlink(missing_ok=True)
-                        for path in created:
-                            path.rmdir()
-
-
-def _require_vacant(folder: Path) -> None:
-    present = {entry.name for entry in folder.iterdir()} - {LOCK_FILE}
-    if _SCRATCH in present:  # A build was killed here, and these are its remains.
-        present -= {_SCRATCH, *_unfinished_names()}
-    if present:
-        what = "a database" if MANIFEST in present else "other files"
-        raise InputError(f"{folder} already holds {what}; name a new or empty folder")
-
-
-def _unfinished_names() -> list[str]:
-    return [PRIVATE, _FILTER_FILE, f"{_FILTER_FILE}.partial", f"{MANIFEST}.partial"]
-
-
-def _clear_unfinished(folder: Path) -> None:
-    names = [] if (folder / MANIFEST).exists() else _unfinished_names()
-    for path in (folder / name for name in [*names, _SCRATCH]):
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+        """The members' items, sorted by their second word and then their first."""
+        return self.private_table(self.members().roster, task)

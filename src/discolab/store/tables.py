@@ -3,7 +3,7 @@
 import mmap
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -37,11 +37,17 @@ class TableEntry(BaseModel):
 def write_table(
     path: Path, database: bytes, table: Table, task: Task, mode: int = SHARED_FILE
 ) -> TableEntry:
-    rows, row_bytes = table.shape
+    return write_pieces(path, database, table.shape, _reporting(table, task), mode)
+
+
+def write_pieces(
+    path: Path, database: bytes, shape: tuple[int, ...], pieces: Iterable[Table], mode: int
+) -> TableEntry:
+    rows, row_bytes = shape
     digest = xxhash.xxh3_128()
     with replacing(path, mode) as file:
         file.write(_HEADER.pack(_MAGIC, _FORMAT, database, rows, row_bytes))
-        for piece in _pieces(table, task):
+        for piece in (part.reshape(-1).data for part in pieces):
             digest.update(piece)
             file.write(piece)
             os.fsync(file.fileno())  # One sync of gigabytes at the end would not heed Ctrl-C.
@@ -68,15 +74,19 @@ def open_table(folder: Path, entry: TableEntry, database: bytes, task: Task) -> 
         mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     table = np.frombuffer(mapping, np.uint8)[_HEADER.size :].reshape(entry.rows, entry.row_bytes)
     digest = xxhash.xxh3_128()
-    for piece in _pieces(table, task):
-        digest.update(piece)
+    for piece in _reporting(table, task):
+        digest.update(piece.reshape(-1).data)
     if digest.hexdigest() != entry.xxh3_128:
         raise damaged(path, "its checksum does not match")
     return table
 
 
-def _pieces(table: Table, task: Task) -> Iterator[memoryview]:
-    flat = table.reshape(-1)
-    for start in range(0, len(flat), _STEP_BYTES):
-        task.report(start / len(flat))
-        yield flat[start : start + _STEP_BYTES].data
+def pieces_of(table: Table) -> list[Table]:
+    """Each is small enough for Ctrl-C to be heard between two."""
+    return np.array_split(table, max(1, table.size // _STEP_BYTES))
+
+
+def _reporting(table: Table, task: Task) -> Iterator[Table]:
+    for done, piece in enumerate(pieces := pieces_of(table)):
+        task.report(done / len(pieces))
+        yield piece

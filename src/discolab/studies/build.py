@@ -17,8 +17,9 @@ from discolab.report.progress import progress_bars
 from discolab.results.runs import BuildResult
 from discolab.runner import Runner
 from discolab.service.building import build_database
-from discolab.store.database import PRIVATE, new_database
+from discolab.store.database import PRIVATE
 from discolab.store.files import as_path, reading_progress
+from discolab.store.new_database import new_database
 
 _MAX_LISTED = 1000
 _SKIPPED_FILE = "skipped.jsonl"

@@ -16,7 +16,7 @@ from discolab.results.runs import DemoResult, Sighting
 from discolab.runner import Runner
 from discolab.scheduling import queries_per_partition
 from discolab.service.in_memory import build_in_memory
-from discolab.studies.discover import look_up
+from discolab.studies.discover import as_discovery, numbers_of
 
 _USERS = 1_000_000
 _PARTITIONS = 4
@@ -39,7 +39,7 @@ def demo(*, progress: bool = True) -> DemoResult:
     client.set_up()
     client.index_hints()
     padding = Padding(params.capacity, queries_per_partition(params.capacity, _PARTITIONS))
-    found = look_up(book, client, setting, padding, ledger)
+    found = as_discovery(book, client.discover(numbers_of(book), padding), setting, ledger)
 
     expected = [contact.number for contact in book.contacts if contact.number in registered]
     filler = (

@@ -4,28 +4,33 @@ import io
 import itertools
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
+from pathlib import Path
 
 import numpy as np
 
-from discolab.arrays import Flags
+from discolab.arrays import Flags, PhoneNumbers
 from discolab.contacts import AddressBook, address_book_from, read_address_book
-from discolab.errors import InputError, ProtocolError
+from discolab.errors import InputError
 from discolab.ledger import Ledger
 from discolab.machine import require_memory
-from discolab.params import Design, DiscoverParams
-from discolab.plugins import is_plug_in_file, lasting_name
-from discolab.protocols.disco.client import Client
+from discolab.net.channel import Channel
+from discolab.params import DiscoverParams
+from discolab.plugins import lasting_name
+from discolab.protocols.disco import layered
+from discolab.protocols.disco.catching_up import Connection
+from discolab.protocols.disco.client import Outcome
 from discolab.protocols.disco.setting import Padding, Setting
-from discolab.registry import assemble
+from discolab.registry import UPDATES, Assembly, assemble, stored_design
 from discolab.report.progress import progress_bars
 from discolab.results.runs import Discovery, Match
 from discolab.runner import Runner
-from discolab.scheduling import queries_per_partition
-from discolab.service.local import IN_ONE_PROCESS, local_channel, memory_needs
-from discolab.store.client_state import StateFile, open_state
+from discolab.scheduling import queries_per_partition, usual_new_contacts
+from discolab.service.local import IN_ONE_PROCESS, memory_needs
+from discolab.service.on_disk import serve_folder
+from discolab.store.client_state import open_state
 from discolab.store.database import Database
 from discolab.store.files import as_path, reading_progress
+from discolab.updates.interface import UpdateStrategy
 
 
 def discover(
@@ -40,41 +45,56 @@ def discover(
     """Finds which of `contacts`, a file or a list of numbers, are registered in the folder `db`.
 
     With `state`, a folder, the hints are kept for the next call. `region` is the country of
-    numbers written without a country code. `options` are `capacity`, `threads`, `oprf` and `pir`,
-    as in docs/reference.md.
+    numbers written without a country code. `options` are `capacity`, `new_contacts`, `lazy`,
+    `threads`, `oprf` and `pir`, as in docs/reference.md.
     """
     params = DiscoverParams.of(options)
     state_folder = None if state is None else as_path(state, "state")
     runner, ledger = Runner(params.threads, bars=progress_bars(progress)), Ledger()
     book = _address_book(contacts, region, runner)
-    database = Database.open(as_path(db, "db"))
-    secret = bytes.fromhex(database.secrets().oprf_secret)
-    design = _design(database, params)
-    setting = assemble(design).setting(database.buckets)
+    database, assembly, channel = _open(as_path(db, "db"), params, runner)
+    setting = assembly.setting(database.buckets)
     padding = Padding(params.capacity, queries_per_partition(params.capacity, setting.partitions))
+    # No index: one shared walk through the hints is quicker than building one to use once.
     require_memory(
         memory_needs(setting, padding, params.threads, indexed=False),
         "use a lower capacity, or a larger machine",
     )
+    strategy = UPDATES.built_in.get(database.manifest.design.updates, UpdateStrategy)
+    habits = layered.Habits(
+        params.capacity,
+        params.new_contacts or usual_new_contacts(params.capacity, setting.partitions),
+        remembers=strategy.keeps_layers,
+        lazy=params.lazy,
+    )
+    link = Connection(database.stamp, setting, assembly.layer_setting, channel, runner, ledger)
+    with open_state(state_folder, lasting_name(assembly.design.pir), database.stamp) as kept:
+        outcome = layered.discover(link, kept, numbers_of(book), habits)
+    return as_discovery(book, outcome, setting, ledger)
 
-    scheme = lasting_name(design.pir)
-    with nullcontext() if state_folder is None else open_state(state_folder, scheme) as file:
-        with runner.stage("Checking the database") as task:
-            table = database.filter_table(task)
-        channel = local_channel(setting, database.stamp, table, secret, runner)
-        keep = None if file is None else file.save
-        client = Client(setting, database.stamp, channel, runner, ledger, keep)
-        # No index: one shared walk through the hints is quicker than building one to use once.
-        _get_hints(client, setting, file)
-        return look_up(book, client, setting, padding, ledger)
+
+def _open(
+    folder: Path, params: DiscoverParams, runner: Runner
+) -> tuple[Database, Assembly, Channel]:
+    while True:
+        database = Database.open(folder)
+        plug_ins = {"oprf": params.oprf, "pir": params.pir}
+        assembly = assemble(stored_design(database.manifest.design, folder, plug_ins))
+        try:
+            return database, assembly, serve_folder(database, assembly, runner)
+        except InputError:
+            # Otherwise an update has just removed this version's files.
+            if Database.open(folder).stamp == database.stamp:
+                raise
 
 
-def look_up(
-    book: AddressBook, client: Client, setting: Setting, padding: Padding, ledger: Ledger
+def numbers_of(book: AddressBook) -> PhoneNumbers:
+    return np.array([int(contact.number) for contact in book.contacts], dtype=np.uint64)
+
+
+def as_discovery(
+    book: AddressBook, outcome: Outcome, setting: Setting, ledger: Ledger
 ) -> Discovery:
-    numbers = np.array([int(contact.number) for contact in book.contacts], dtype=np.uint64)
-    outcome = client.discover(numbers, padding)
-
     def chosen(flags: Flags) -> tuple[Match, ...]:
         return tuple(Match(c.number, c.names) for c in itertools.compress(book.contacts, flags))
 
@@ -82,7 +102,7 @@ def look_up(
         matches=chosen(outcome.registered),
         undetermined=chosen(outcome.undetermined),
         skipped=book.skipped,
-        contact_count=len(numbers),
+        contact_count=len(book.contacts),
         costs=ledger.costs(),
         shortcuts=(*setting.shortcuts, *outcome.shortcuts, IN_ONE_PROCESS),
     )
@@ -100,31 +120,3 @@ def _address_book(contacts: object, region: str | None, runner: Runner) -> Addre
     path = as_path(contacts, "contacts")
     with runner.stage("Reading contacts") as task:
         return read_address_book(path, region, reading_progress(path, task))
-
-
-def _design(database: Database, params: DiscoverParams) -> Design:
-    """The database's design. A file never chooses code to run, so plug-ins are named again."""
-    stored = database.manifest.design
-    if params.oprf is not None and lasting_name(params.oprf) != stored.oprf:
-        raise InputError(f"oprf is {params.oprf!r}, but the database was built with {stored.oprf}")
-    chosen = {"oprf": params.oprf, "pir": params.pir}
-    for part, name in chosen.items():
-        if name is None and is_plug_in_file(getattr(stored, part)):
-            raise InputError(
-                f"{database.folder} was built with the plug-in {getattr(stored, part)}; "
-                f"name it again with --{part}, since a database cannot have code run by itself"
-            )
-    # Nothing here follows an update, so the strategy is not loaded.
-    names = {part: name for part, name in chosen.items() if name is not None}
-    return Design.of(stored.model_dump(exclude={"updates"}) | names)
-
-
-def _get_hints(client: Client, setting: Setting, file: StateFile | None) -> None:
-    snapshot = None if file is None else file.load(client.stamp, setting.partitions)
-    if file is None or snapshot is None:
-        client.set_up()
-        return
-    try:
-        client.restore(snapshot)
-    except ProtocolError as error:
-        raise file.unusable(str(error)) from None

@@ -9,15 +9,18 @@ from discolab.costs.params import COST_ONLY, RUN_ONLY, CostParams, Goal
 from discolab.costs.profiles import default_profile, find_profile
 from discolab.costs.protocols import check_name
 from discolab.machine import usable_cores
-from discolab.params import Design, RunParams, Sizes
-from discolab.registry import assemble
+from discolab.params import Design, RunParams, SimulateParams, Sizes
+from discolab.registry import SIMULATED_UPDATES, assemble
 from discolab.results.models import CostResult
 from discolab.service.in_memory import DATABASE_OPTIONS, LastDatabase
+from discolab.simulation.scaling import memory_for as simulation_memory
+from discolab.simulation.scaling import scale_for
 from discolab.studies.run import memory_for, play, real_users_of
 from discolab.sweeps.kind import Kind, Needs, Options
 
 _PYTHON_BYTES = 2**27
 _COST_SECONDS = 0.001
+_INSERTION_SECONDS = 5e-8
 
 _worker = threading.local()
 
@@ -66,6 +69,33 @@ def _check_name_for_cost(key: str, name: str) -> None:
         check_name(key, name)
 
 
+class _SimulatePoint(SimulateParams):
+    strategy: str = "in-place"
+
+
+def _simulate(options: Options, seed: int) -> dict[str, Any]:
+    from discolab.studies.simulate import simulate  # Loading numba takes half a second.
+
+    # A sweep's repeats are its trials.
+    defaults = {"strategy": _SimulatePoint().strategy, "trials": 1}
+    return simulate(**{**defaults, **options}, seed=seed, progress=False).to_dict()
+
+
+def _needs_of_simulate(options: Options) -> Needs:
+    params = _SimulatePoint.of({"trials": 1, **options})
+    inserted = params.users / scale_for(params) * (1 + params.rate * params.days)
+    memory = _PYTHON_BYTES + sum(simulation_memory(params).values())
+    return Needs(
+        params.trials * (inserted * _INSERTION_SECONDS + params.days * _COST_SECONDS), memory
+    )
+
+
+def _check_name_for_simulate(key: str, name: str) -> None:
+    if key == "strategy":
+        SIMULATED_UPDATES.find(name)
+    _check_name_for_run(key, name)
+
+
 def _own_profile() -> Options:
     return {"machine": default_profile()}
 
@@ -90,5 +120,13 @@ KINDS = {
         chunk=250,
         ignored=(*RUN_ONLY, *Goal.model_fields),
         defaults=_own_profile,
+    ),
+    "simulate": Kind(
+        name="simulate",
+        params=_SimulatePoint,
+        execute=_simulate,
+        needs=_needs_of_simulate,
+        check_names=_check_name_for_simulate,
+        ignored=(*RUN_ONLY, *COST_ONLY, "padding"),
     ),
 }

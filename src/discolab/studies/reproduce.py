@@ -8,6 +8,7 @@ from discolab.errors import InputError, ProtocolError
 from discolab.machine import describe_machine
 from discolab.papers.catalogue import ERRATA, PAPERS, Selection, select
 from discolab.papers.cells import Sources, printed_cells, read_table
+from discolab.papers.hsw23.simulation import curve
 from discolab.papers.measurements import Measurement, Recording, read_recording
 from discolab.papers.probes import ROUNDS, probe_for
 from discolab.papers.verdicts import Cell, judge_paper
@@ -61,6 +62,7 @@ def reproduce(
             if (m.paper, m.table, m.row, m.column) in shown
         ),
         machine=recording.machine if recording else None,
+        figure_2=curve() if any(key[:2] == ("hsw23", "2") for key in shown) else (),
     )
     if folder is None:
         return result

@@ -78,6 +78,10 @@ def _key(name: str) -> Callable[[Json], float | None]:
     return lambda result: float(result[name])
 
 
+def _of_strategy(*names: str) -> Callable[[Json], float | None]:
+    return lambda result: float(sum(result["strategies"][0][name] for name in names))
+
+
 def _of_costs(time: str) -> dict[str, Metric]:
     setup, online = ("client_setup",), _EACH_DISCOVERY
     return {
@@ -117,12 +121,23 @@ METRICS: dict[str, dict[str, Metric]] = {
         "server_table_bytes": Metric("server's table", "bytes", _key("server_table_bytes")),
         "dollars_per_year": Metric("a year", "dollars", _dollars),
     },
+    "simulate": {
+        "total_bytes_per_day": Metric(
+            "traffic a day", "bytes", _of_strategy("bytes_per_day", "online_bytes_per_day")
+        ),
+        "update_bytes_per_day": Metric(
+            "catching up, a day", "bytes", _of_strategy("bytes_per_day")
+        ),
+        "client_state_bytes": Metric("client state", "bytes", _of_strategy("client_storage_bytes")),
+        "server_rows_per_day": Metric("rows read a day", "", _of_strategy("server_rows_per_day")),
+    },
 }
 USUAL_METRICS = {
     "run": ("setup_bytes", "hint_seconds", "online_bytes", "online_seconds"),
     "cost": ("setup_bytes", "online_bytes", "client_state_bytes", "latency_seconds"),
+    "simulate": ("total_bytes_per_day", "client_state_bytes", "server_rows_per_day"),
 }
-ORIGINS = {"run": "measured", "cost": "modelled"}
+ORIGINS = {"run": "measured", "cost": "modelled", "simulate": "simulated"}
 
 
 def row_of(record: Json) -> Row:

@@ -3,16 +3,12 @@
 import itertools
 import json
 import math
-import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from scipy.special import stdtrit
-
+from discolab.intervals import interval, student_quantile
 from discolab.sweeps.kind import Options
 from discolab.sweeps.metrics import ORIGINS, Row
-
-CONFIDENCE = 0.95
 
 
 @dataclass(frozen=True)
@@ -55,14 +51,8 @@ def means(rows: Iterable[Row], metrics: Sequence[str]) -> Iterator[Mean]:
     for group, metric in itertools.product(settings.values(), metrics):
         values = [value for row in group if (value := row.values.get(metric)) is not None]
         origin = group[0].origins.get(metric, ORIGINS[group[0].kind])
-        if len(values) == 1:
-            yield Mean(group[0].options, metric, 1, values[0], None, None, origin)
-        elif values:
-            mean = statistics.mean(values)
-            reach = _quantile(len(values) - 1) * statistics.stdev(values) / math.sqrt(len(values))
-            yield Mean(
-                group[0].options, metric, len(values), mean, mean - reach, mean + reach, origin
-            )
+        if values:
+            yield Mean(group[0].options, metric, len(values), *interval(values), origin)
 
 
 def ratios(ours: Iterable[Mean], theirs: Iterable[Mean], keys: Sequence[str]) -> Iterator[Ratio]:
@@ -79,18 +69,13 @@ def ratios(ours: Iterable[Mean], theirs: Iterable[Mean], keys: Sequence[str]) ->
         freedoms = (mean.repeats - 1, other.repeats - 1)
         reaches = (mean.high / mean.mean - 1, other.high / other.mean - 1)
         variances = [
-            (reach / _quantile(n)) ** 2 for reach, n in zip(reaches, freedoms, strict=True)
+            (reach / student_quantile(n)) ** 2 for reach, n in zip(reaches, freedoms, strict=True)
         ]
         spread = sum(variance**2 / n for variance, n in zip(variances, freedoms, strict=True))
         total = sum(variances)
-        factor = math.exp(_quantile(total**2 / spread) * math.sqrt(total)) if spread else 1
+        factor = math.exp(student_quantile(total**2 / spread) * math.sqrt(total)) if spread else 1
         yield Ratio(mean.options, mean.metric, ratio, ratio / factor, ratio * factor)
 
 
 def _name(options: Options) -> str:
     return json.dumps(options, sort_keys=True)
-
-
-def _quantile(freedom: float) -> float:
-    """Of Student's t."""
-    return float(stdtrit(freedom, (1 + CONFIDENCE) / 2))

@@ -15,7 +15,18 @@ if TYPE_CHECKING:
 
 _PROVENANCE = ("error", "id", "seed", "version", "processor")
 
-WORKLOAD = ("users", "contacts", "label_bytes", "network", "change_rate", "discoveries_per_second")
+WORKLOAD = (
+    "users",
+    "contacts",
+    "label_bytes",
+    "network",
+    "change_rate",
+    "discoveries_per_second",
+    "rate",
+    "leave_rate",
+    "days",
+    "sync_every",
+)
 """Settings that differ in one of these do different jobs, so neither is the better."""
 
 

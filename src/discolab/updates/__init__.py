@@ -1,1 +1,1 @@
-"""Private: how a client with hints follows a changed table."""
+"""Private: how a database takes in changes. `discolab.parts` exports the interface."""

@@ -1,39 +1,135 @@
-"""What an update strategy provides."""
+"""What an update strategy decides, and what that costs. docs/updates.md has an example.
+
+A database is a main filter and any number of layers of later changes. Each day's changes start as a
+layer of their own, and a strategy says when layers are folded together, or into the main filter.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Protocol
 
-from discolab.arrays import Edits
-
-
-@dataclass(frozen=True, kw_only=True)
-class ChangeSize:
-    """What a byte formula may depend on."""
-
-    edits: int
-    row_bytes: int
-    setup_bytes: float
-    """All that a new client and the offline server exchange for hints."""
+from discolab.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
-class Follower:
-    """What a strategy can have a client do."""
+class Layer:
+    entries: int
+    days: int
+    """The updates that it holds; 0 for the main filter."""
+    is_new: bool = True
+    """Whether it changed since the client's last sync."""
 
-    apply_edits: Callable[[Edits], None]
-    fetch_hints: Callable[[], None]
+
+@dataclass(frozen=True)
+class Spending:
+    """For one client. `server_rows` are the rows that the servers read."""
+
+    up: float = 0
+    down: float = 0
+    server_rows: float = 0
+
+    def __add__(self, other: "Spending") -> "Spending":
+        return Spending(
+            self.up + other.up, self.down + other.down, self.server_rows + other.server_rows
+        )
+
+
+class Prices(Protocol):
+    """What each step costs with the chosen parts, framing included."""
+
+    contacts: int
+    new_contacts: int
+
+    def catalogue(self, layers: int) -> Spending:
+        """Learning which layers there are."""
+
+    def hints(self, layer: Layer) -> Spending: ...
+
+    def lookups(self, layer: Layer, contacts: int) -> Spending: ...
+
+    def download(self, layer: Layer) -> Spending:
+        """A layer whole, as a list of PRF outputs."""
+
+    def oprf(self, contacts: int) -> Spending: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sync:
+    """What a client finds when it comes back."""
+
+    layers: Sequence[Layer]
+    """The main filter, and then the others from the oldest on."""
+    changes: int
+    """The joins and departures since its last sync."""
+    edit_bytes: float
+    """The main filter's edit log since then. Infinite if the filter grew."""
+    buckets: int
+    """Of the main filter, as are the next two."""
+    bucket_size: int
+    tag_bits: int
+    prices: Prices
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyncCost:
+    update: Spending
+    """Catching up, with the lookups in new layers."""
+    online: Spending = field(default_factory=Spending)
+    """The rest of the discovery."""
+    client_storage: float = 0
 
 
 class UpdateStrategy(ABC):
-    @abstractmethod
-    def announce(self, edits: Edits) -> list[bytes]:
-        """The parts of the message that every client gets, whatever its contacts."""
+    sends_edits: ClassVar[bool] = False
+    """Whether clients may follow the main filter by its edits, or must fetch new hints."""
+
+    downloads_layers: ClassVar[bool] = False
+    """Whether clients download each layer whole, or look into it by PIR."""
+
+    keeps_layers: ClassVar[bool] = True
+    """False if `fold` always takes all. Clients then need not remember their contacts."""
+
+    def __init__(self, merge_every: int = 90) -> None:
+        """`merge_every` is the option of that name."""
+        self.merge_every = merge_every
 
     @abstractmethod
-    def follow(self, parts: Sequence[bytes], client: Follower) -> None:
-        """Brings a client to the version announced. Raises ProtocolError on malformed parts."""
+    def fold(self, layers: Sequence[Layer]) -> int:
+        """How many of the newest layers become one: from 1, which keeps today's apart, to all.
 
-    @abstractmethod
-    def cost(self, change: ChangeSize) -> float:
-        """The byte formula: all of one client's traffic for one change, framing included."""
+        `layers[0]` is the main filter, and `layers[-1]` holds today's changes.
+        """
+
+    def cost(self, sync: Sync) -> SyncCost:
+        """The byte formula, for one sync and its discovery. It follows from the above."""
+        prices, (main, *layers) = sync.prices, sync.layers
+        update, hints = prices.catalogue(len(sync.layers)), prices.hints(main)
+        if main.is_new:
+            by_edits = self.sends_edits and sync.edit_bytes < hints.down
+            update += Spending(down=sync.edit_bytes) if by_edits else hints
+        # What the client already knew of the older tables holds for all but its new numbers.
+        asked = prices.new_contacts if layers and not main.is_new else prices.contacts
+        online, storage = prices.oprf(asked) + prices.lookups(main, asked), hints.down
+        for layer in layers:
+            kept = prices.download(layer) if self.downloads_layers else prices.hints(layer)
+            storage += kept.down
+            if layer.is_new:
+                update += kept
+            if self.downloads_layers:
+                continue
+            if layer.is_new and not main.is_new:
+                update += prices.lookups(layer, prices.contacts)
+            else:
+                online += prices.lookups(layer, asked)
+        return SyncCost(update=update, online=online, client_storage=storage)
+
+
+def folded_count(strategy: UpdateStrategy, layers: Sequence[Layer]) -> int:
+    count = strategy.fold(tuple(layers))
+    if isinstance(count, bool) or count not in range(1, len(layers) + 1):
+        raise InputError(
+            f"the strategy's fold returned {count!r:.40}; it must be from 1 to {len(layers)}, "
+            "the number of layers"
+        )
+    return int(count)

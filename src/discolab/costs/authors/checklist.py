@@ -3,6 +3,9 @@ study for Signal are built."""
 
 import math
 
+from discolab.costs.batching import Batching
+from discolab.costs.params import CostParams
+
 KEY_BYTES = 16
 HINT_FACTOR = math.floor(128 * math.log(2))  # At the code's security parameter of 128.
 
@@ -18,3 +21,9 @@ def hint_bytes(rows: int, row_bytes: float, hint_factor: int = HINT_FACTOR) -> f
 
 def punctured_key_bytes(rows: int) -> int:
     return KEY_BYTES * max(0, (set_size(rows) - 1).bit_length() - 1)
+
+
+def rows_read(params: CostParams, batching: Batching) -> float:
+    """By the offline server, for the hints of one sync."""
+    rows = {"rebuild": batching.pieces * batching.rows, "extra-db": params.changes}
+    return params.hint_factor * rows.get(params.updates, 0) if params.changes else 0

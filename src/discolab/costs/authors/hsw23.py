@@ -104,7 +104,7 @@ def account(params: CostParams) -> Account:
         transfers.append(Transfer("update", "hints", "offline", "client", size))
         if params.updates == "extra-db":
             notes.append("The formula for an update database is fitted; see erratum E2.")
-    work = PirWork(batching, row_bytes, lookups)
+    work = PirWork(batching, row_bytes, lookups, checklist.rows_read(params, batching))
     return Account(
         transfers=tuple(transfers),
         round_trips={"base": 2, "client_setup": 1, "online": 1 + bool(oprf.online_up), "update": 1},

@@ -56,7 +56,7 @@ def db_pir_account(params: CostParams) -> Account:
     if changes := params.changes:
         size = {"in-place": changes * edit_bytes(row_bytes), "rebuild": pir.hints}[params.updates]
         transfers.append(Transfer("update", "hints", "offline", "client", size))
-    work = PirWork(batching, row_bytes, params.batch)
+    work = PirWork(batching, row_bytes, params.batch, checklist.rows_read(params, batching))
     return Account(
         transfers=tuple(transfers),
         round_trips={"client_setup": 1, "online": 1, "update": 1},

@@ -7,7 +7,7 @@ from discolab.costs.authors.filters import Filter
 from discolab.papers.cells import Sources
 from discolab.papers.hsw23 import setting, text
 from discolab.papers.hsw23.setting import MIB
-from discolab.papers.hsw23.tables import extra_database_as_written
+from discolab.papers.hsw23.tables import extra_database_as_written, in_place_mib
 from discolab.papers.paper import Erratum, Figure
 
 _RATES = ("0.1", "0.5", "1.0")
@@ -26,7 +26,12 @@ def _in_place(sources: Sources) -> Iterator[Figure]:
     for rate in _RATES:
         printed = _printed(sources, "2", "comm_per_day", strategy="in-place", rate_pct=rate, days=1)
         least = _changes(rate) * hsw23.edit_bytes() / MIB
-        yield Figure(f"One edit for each insertion, {rate}% a day", printed, least, "MiB")
+        as_counted, truly = in_place_mib(float(rate) / 100, 1)
+        yield Figure(
+            f"{rate}% a day, day 1: evictions alone, simulated", printed, as_counted, "MiB", 1
+        )
+        yield Figure(f"{rate}% a day, day 1: one edit for each insertion", "", least, "MiB", 1)
+        yield Figure(f"{rate}% a day, day 1: all writes, simulated", "", truly, "MiB", 1)
 
 
 def _extra_database(sources: Sources) -> Iterator[Figure]:

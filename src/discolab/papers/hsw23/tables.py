@@ -3,7 +3,7 @@
 from discolab.costs.authors import hsw23
 from discolab.costs.authors.filters import Filter
 from discolab.papers.cells import Place, Sources
-from discolab.papers.hsw23 import setting
+from discolab.papers.hsw23 import setting, simulation
 from discolab.papers.hsw23.setting import KIB, MIB
 from discolab.papers.paper import Finding, Rules
 
@@ -35,7 +35,23 @@ def _update_traffic(place: Place, sources: Sources) -> Finding:
                 erratum=9 if mislabelled else 2,
                 corrected=extra_database_as_written(changes, contacts) / MIB,
             )
-    return Finding(erratum=9 if mislabelled else 1)
+    return in_place(place, mislabelled=mislabelled)
+
+
+def in_place_mib(rate: float, days: int) -> tuple[float, float]:
+    """A day's traffic at 2^31 users: of the evictions alone, and of all the writes."""
+    evictions, _ = simulation.per_insertion(rate, days)
+    one_edit_each = 2**31 * rate * hsw23.edit_bytes() / MIB
+    return one_edit_each * evictions, one_edit_each * (evictions + 1)
+
+
+def in_place(place: Place, *, mislabelled: bool = False) -> Finding:
+    rate = float(place.keys["rate_pct"]) / 100 * (_SLIDES_SLIP if mislabelled else 1)
+    as_counted, truly = in_place_mib(rate, place.count("days"))
+    note = "Simulated at 0.1% a day; see E9." * mislabelled
+    return Finding(
+        as_counted, tolerance=0.03, simulated=True, erratum=1, corrected=truly, note=note
+    )
 
 
 @RULES.cells("3 psi", "base_comm")

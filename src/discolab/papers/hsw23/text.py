@@ -6,8 +6,9 @@ from discolab.costs.authors import hsw23
 from discolab.costs.authors.drrt18 import PirPsi
 from discolab.costs.authors.filters import Filter
 from discolab.papers.cells import Place, Sources
-from discolab.papers.hsw23 import setting
+from discolab.papers.hsw23 import setting, simulation
 from discolab.papers.hsw23.setting import KIB, MIB
+from discolab.papers.hsw23.tables import in_place
 from discolab.papers.paper import Finding, Rules
 from discolab.scheduling import BUCKETS_PER_CONTACT
 
@@ -129,7 +130,22 @@ def _update_traffic(place: Place, sources: Sources) -> Finding:
 
 @RULES.cells("text", "in_place_comm_per_day")
 def _in_place_traffic(place: Place, sources: Sources) -> Finding:
-    return Finding(erratum=1)
+    return in_place(place)
+
+
+@RULES.cells("text", "inserts_without_eviction")
+def _without_eviction(place: Place, sources: Sources) -> Finding:
+    _, share = simulation.per_insertion(float(place.keys["rate_pct"]) / 100, 1)
+    note = "That is on the first day. Each of these insertions still costs an edit; see E1."
+    return Finding(100 * share, slack=5, simulated=True, note=note)
+
+
+@RULES.cells("text", "load_at_first_failure")
+def _first_failure(place: Place, sources: Sources) -> Finding:
+    load = simulation.load_at_first_failure(place.count("db"))
+    small = simulation.curve()[-1].load_factor
+    note = f"Extrapolated to 2^31 users from the tail of the chains; 2^22 users reach {small:.3f}."
+    return Finding(load, tolerance=0.01, simulated=True, note=note)
 
 
 @RULES.cells("text", "inter_server_comm")

@@ -1,6 +1,6 @@
-"""The client: set-up, then any number of discoveries (Fig. 1 of the paper)."""
+"""The client of one table: set-up, then any number of discoveries (Fig. 1 of the paper)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -16,9 +16,10 @@ from discolab.pir.interface import DUMMY
 from discolab.pir.partitioned import PartitionedClient
 from discolab.protocols.disco.setting import Padding, Setting
 from discolab.runner import Runner
-from discolab.scheduling import BUCKETS_PER_CONTACT
+from discolab.scheduling import BUCKETS_PER_CONTACT, queries_per_partition
 from discolab.store.client_state import Snapshot
-from discolab.updates.interface import Follower
+
+_SERVERS: tuple[Party, Party] = ("offline", "online")
 
 
 @dataclass(frozen=True)
@@ -49,37 +50,76 @@ class Client:
         self._keep = keep
         self._oprf = setting.oprf.client()
         self._hints: PartitionedClient | None = None
+        self._hints_stamp = stamp
+        self._deferred: Edits | None = None
         self._unanswered: dict[Party, bytes] = {}
         self._round = 0
 
-    def set_up(self) -> None:
-        self._fetch_hints(self.stamp, "client_setup")
-        self._save(self._meter_for_hints("client_setup"))
+    def set_up(self, phase: Phase = "client_setup") -> None:
+        meter = self._meter_for_hints(phase)
+        request = Message(Kind.HINT_REQUEST, self.stamp).encode()
+        answer = self._channel.exchange({"offline": request}, meter)["offline"]
+        with meter.timing("client"):
+            scheme = self._setting.pir
+            parts = Message.decode(answer).expect(Kind.HINTS, self.stamp, self._setting.partitions)
+            clients = [scheme.client(hints) for hints in parts]
+        self._hints = PartitionedClient(scheme, clients, self._runner)
+        self._hints_stamp, self._deferred, self._unanswered = self.stamp, None, {}
+        self._save(meter)
 
-    def restore(self, snapshot: Snapshot) -> None:
-        if snapshot.stamp != self.stamp or len(snapshot.partitions) != self._setting.partitions:
+    def restore(self, snapshot: Snapshot, edits: Edits | None = None) -> None:
+        """`edits` are merged, and lead from the snapshot's version to ours. They stay deferred."""
+        versions = {Message.decode(request).stamp for request in snapshot.unanswered.values()}
+        versions |= {snapshot.stamp} if edits is None else set()
+        if versions - {self.stamp} or len(snapshot.partitions) != self._setting.partitions:
             raise ProtocolError(f"the saved hints are not for {self.stamp}")
         scheme = self._setting.pir
         with self._meter_for_hints("client_setup").timing("client"):
             clients = [scheme.restore(saved) for saved in snapshot.partitions]
-        self._hints = PartitionedClient(scheme, clients, self._runner)
+        hints = PartitionedClient(scheme, clients, self._runner)
+        if edits is not None:
+            hints.check_edits(edits)
+        self._hints, self._hints_stamp, self._deferred = hints, snapshot.stamp, edits
         self._unanswered = snapshot.unanswered
+
+    def apply_deferred(self) -> None:
+        """A pass over all the hints, after which no lookup has to allow for the edits."""
+        self.finish_unanswered()
+        if self._deferred is not None:
+            with self._changing_hints(meter := self._meter_for_hints("update")) as pir:
+                pir.apply_edits(self._deferred)
+            self._hints_stamp, self._deferred = self.stamp, None
+            self._save(meter)
 
     def index_hints(self) -> None:
         with self._meter_for_hints("client_setup").timing("client"):
             self._pir.prepare()
 
     def discover(self, numbers: PhoneNumbers, padding: Padding) -> Outcome:
-        self.finish_unanswered()
         # A repeated number would crowd its two partitions.
         distinct, place = np.unique(numbers, return_inverse=True)
-        batches = np.array_split(distinct, padding.batches_for(len(distinct)))
-        with self._runner.repeating("Looking up contacts", len(batches)) as turns:
-            results = [self._look_up(batches[turn], padding) for turn in turns]
-        hits, known, rounds = zip(*results, strict=True)
-        registered = np.logical_or(*np.concatenate(hits)[place].T)
-        undetermined = ~registered & ~np.logical_and(*np.concatenate(known)[place].T)
+        found = self.look_up(self.evaluate(distinct, padding.capacity), padding, "online")
         self._round += 1
+        return Outcome(found.registered[place], found.undetermined[place], found.shortcuts)
+
+    def padding_for(self, capacity: int) -> Padding:
+        return Padding(capacity, queries_per_partition(capacity, self._setting.partitions))
+
+    def evaluate(self, numbers: PhoneNumbers, capacity: int) -> Items:
+        """Through the OPRF, in batches that are padded to `capacity`."""
+        batches = np.array_split(numbers, Padding(capacity, 0).batches_for(len(numbers)))
+        with self._runner.repeating("Evaluating the OPRF", len(batches)) as turns:
+            return np.concatenate([self._evaluate_batch(batches[turn], capacity) for turn in turns])
+
+    def look_up(self, items: Items, padding: Padding, phase: Phase) -> Outcome:
+        self.finish_unanswered()
+        meter = self._ledger.meter(phase, "pir", self._round)
+        batches = np.array_split(items, padding.batches_for(len(items)))
+        with self._runner.repeating("Looking up contacts", len(batches)) as turns:
+            results = [self._look_up_batch(batches[turn], padding, meter) for turn in turns]
+        hits, known, rounds = zip(*results, strict=True)
+        registered = np.logical_or(*np.concatenate(hits).T)
+        undetermined = ~registered & ~np.logical_and(*np.concatenate(known).T)
         return Outcome(registered, undetermined, _what_showed(len(batches), sum(rounds), padding))
 
     def finish_unanswered(self) -> None:
@@ -89,21 +129,6 @@ class Client:
         """
         if self._unanswered:
             self._exchange_unanswered(self._ledger.meter("online", "pir", self._round))
-
-    def follow(self, update: bytes) -> None:
-        """Moves on to the next version of the database."""
-        if self._unanswered:
-            raise ProtocolError("a batch is unanswered; finish it before following an update")
-        stamp = Stamp(self.stamp.database, self.stamp.version + 1)
-        meter = self._meter_for_hints("update")
-        meter.count("offline", "client", update)
-        follower = Follower(
-            apply_edits=lambda edits: self._apply_edits(edits, meter),
-            fetch_hints=lambda: self._fetch_hints(stamp, "update"),
-        )
-        self._setting.updates.follow(Message.decode(update).expect(Kind.UPDATE, stamp), follower)
-        self.stamp = stamp
-        self._save(meter)
 
     def memory_bytes(self) -> int:
         return self._pir.memory_bytes()
@@ -117,17 +142,6 @@ class Client:
     def _meter_for_hints(self, phase: Phase) -> Meter:
         return self._ledger.meter(phase, "hints", self._round)
 
-    def _fetch_hints(self, stamp: Stamp, phase: Phase) -> None:
-        meter = self._meter_for_hints(phase)
-        request = Message(Kind.HINT_REQUEST, stamp).encode()
-        answer = self._channel.exchange({"offline": request}, meter)["offline"]
-        with meter.timing("client"):
-            scheme = self._setting.pir
-            parts = Message.decode(answer).expect(Kind.HINTS, stamp, self._setting.partitions)
-            clients = [scheme.client(hints) for hints in parts]
-        self._hints = PartitionedClient(scheme, clients, self._runner)
-        self._unanswered = {}
-
     @contextmanager
     def _changing_hints(self, meter: Meter) -> Iterator[PartitionedClient]:
         """Gives the hints up if the change fails, since some partitions will have made it."""
@@ -136,26 +150,26 @@ class Client:
             yield pir
         self._hints = pir
 
-    def _apply_edits(self, edits: Edits, meter: Meter) -> None:
-        self._pir.check_edits(edits)
-        with self._changing_hints(meter) as pir:
-            pir.apply_edits(edits)
-
-    def _look_up(self, numbers: PhoneNumbers, padding: Padding) -> tuple[Flags, Flags, int]:
-        """For each number's two buckets, whether they hold it and whether they are known; and
+    def _look_up_batch(
+        self, real_items: Items, padding: Padding, meter: Meter
+    ) -> tuple[Flags, Flags, int]:
+        """For each item's two buckets, whether they hold it and whether they are known; and
         the rounds that this took."""
         # The padding is looked up too, or the client's speed would show how much of it there is.
-        items = self._evaluate_oprf(numbers, padding.capacity)
+        filling = self._runner.random_bytes(16 * (padding.capacity - len(real_items)))
+        items = np.vstack([real_items, np.frombuffer(filling, np.uint64).reshape(-1, 2)])
         # Always both buckets: stopping at a hit would show which contacts are registered.
         rows = self._setting.filter.buckets_of(items).ravel()
         plan = self._pir.plan(rows, padding.queries_per_partition)
-        buckets, known = self._fetch_rows(rows, plan)
+        buckets, known = self._fetch_rows(rows, plan, meter)
+        if self._deferred is not None:
+            buckets ^= self._deferred.at(rows)
         wanted = items.repeat(BUCKETS_PER_CONTACT, axis=0)
         hits = known & self._setting.filter.buckets_hold(buckets, wanted)
-        shape, real = (len(items), BUCKETS_PER_CONTACT), slice(len(numbers))
+        shape, real = (len(items), BUCKETS_PER_CONTACT), slice(len(real_items))
         return hits.reshape(shape)[real], known.reshape(shape)[real], len(plan)
 
-    def _evaluate_oprf(self, numbers: PhoneNumbers, capacity: int) -> Items:
+    def _evaluate_batch(self, numbers: PhoneNumbers, capacity: int) -> Items:
         meter = self._ledger.meter("online", "oprf", self._round)
         with meter.timing("client"), self._runner.stage("Blinding contacts") as task:
             blinded = self._oprf.request(padded_inputs(numbers, capacity, task), task)
@@ -165,10 +179,9 @@ class Client:
             answer = self._channel.exchange({"offline": request}, meter)["offline"]
             (evaluated,) = Message.decode(answer).expect(Kind.OPRF_ANSWER, self.stamp, 1)
         with meter.timing("client"), self._runner.stage("Unblinding contacts") as task:
-            return items_of(self._oprf.finish(evaluated, task), capacity, task)
+            return items_of(self._oprf.finish(evaluated, task), capacity, task)[: len(numbers)]
 
-    def _fetch_rows(self, rows: RowNumbers, plan: RowNumbers) -> tuple[Table, Flags]:
-        meter = self._ledger.meter("online", "pir", self._round)
+    def _fetch_rows(self, rows: RowNumbers, plan: RowNumbers, meter: Meter) -> tuple[Table, Flags]:
         buckets = np.zeros((len(rows), self._setting.filter.row_bytes), np.uint8)
         known = np.zeros(len(rows), dtype=bool)
         for slots in plan:
@@ -191,8 +204,7 @@ class Client:
         answers = self._channel.exchange(self._unanswered, meter)
         with meter.timing("client"):
             offline, online = (
-                Message.decode(answer).expect(Kind.PIR_ANSWER, self.stamp, self._setting.partitions)
-                for answer in (answers["offline"], answers["online"])
+                self._as_hints_expect(server, answers[server]) for server in _SERVERS
             )
         with self._changing_hints(meter) as pir:
             records = pir.reconstruct(offline, online)
@@ -200,10 +212,17 @@ class Client:
         self._save(meter)
         return records
 
+    def _as_hints_expect(self, server: Party, answer: bytes) -> Sequence[bytes]:
+        parts = Message.decode(answer).expect(Kind.PIR_ANSWER, self.stamp, self._setting.partitions)
+        if self._deferred is None:
+            return parts
+        requests = Message.decode(self._unanswered[server]).parts
+        return self._pir.without_edits(self._deferred, requests, parts)
+
     def _save(self, meter: Meter) -> None:
         if self._keep is not None:
             with meter.timing("client"):
-                self._keep(Snapshot(self.stamp, self._pir.save(), self._unanswered))
+                self._keep(Snapshot(self._hints_stamp, self._pir.save(), self._unanswered))
 
 
 def _what_showed(batches: int, rounds: int, padding: Padding) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """The two servers. Each turns a message into a message, and remembers no client."""
 
-from discolab.arrays import Edits, Table
+from discolab.arrays import Table
 from discolab.errors import ProtocolError
 from discolab.net.messages import Kind, Message, Stamp
 from discolab.pir.partitioned import PartitionedServer
@@ -33,11 +33,6 @@ class OfflineServer(OnlineServer):
     ) -> None:
         super().__init__(setting, stamp, table, runner)
         self._oprf = setting.oprf.server(oprf_secret)
-
-    def announce(self, edits: Edits) -> bytes:
-        """Moves on to the version that `edits` made, and returns the update for all clients."""
-        self.stamp = Stamp(self.stamp.database, self.stamp.version + 1)
-        return Message(Kind.UPDATE, self.stamp, self._setting.updates.announce(edits)).encode()
 
     def _reply(self, request: Message) -> Message:
         match request.kind:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from discolab.cuckoo.filter import FilterShape
 from discolab.net.messages import framing_bytes
 from discolab.oprf.interface import Oprf
 from discolab.pir.interface import PirScheme
-from discolab.updates.interface import UpdateStrategy
+from discolab.task import Task
 
 USUAL_TAG_BITS = 32
 
@@ -27,7 +29,6 @@ class Setting:
     filter: FilterShape
     oprf: Oprf
     pir: PirScheme
-    updates: UpdateStrategy
 
     @property
     def partitions(self) -> int:
@@ -40,6 +41,11 @@ class Setting:
             one_in = 2**self.filter.tag_bits // (2 * self.filter.bucket_size)
             notes.append(f"Short tags: up to 1 stranger in {max(1, one_in):,} passes for a user.")
         return tuple(notes)
+
+    @property
+    def can_defer_edits(self) -> bool:
+        nothing = np.empty(0, np.int64), np.empty((0, self.filter.row_bytes), np.uint8)
+        return self.pir.answer_change(*nothing, b"", Task()) is not None
 
     def setup_bytes(self) -> float:
         """A new client's request for hints, and the hints."""

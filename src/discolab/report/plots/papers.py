@@ -45,7 +45,7 @@ def plot_agreement(result: Reproduction) -> list[Axes]:
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_yticks(range(len(tables)), tables)
     axes.set_ylim(len(tables) - 0.5, -0.5)
-    axes.set_xlabel("modelled value against the published one (% of the published)")
+    axes.set_xlabel("modelled or simulated value against the published one (% of the published)")
     figure.legend(loc="outside upper center", ncols=len(_STATUSES), frameon=False)
     return [axes]
 

@@ -166,7 +166,7 @@ def _trade_off(result: Plan) -> Grid:
             format_bytes(c.traffic_bytes_per_year),
             verdict(c),
         ]
-        for c in sorted(shown, key=lambda c: (c.index, c.partitions))
+        for c in sorted(shown, key=lambda c: (c.updates, c.index, c.partitions))
     ]
     columns = [*parts, "partitions", "index", *figures, ""]
     note = "No other design beats one of these in dollars, time of a discovery and storage at once."

@@ -17,7 +17,7 @@ from discolab.results.runs import (
 )
 from discolab.units import counted, format_bytes, format_count, format_seconds
 
-_MAX_SKIPPED_SHOWN = 20
+MOST_SKIPPED_SHOWN = 20
 
 
 @blocks_of.register
@@ -55,8 +55,8 @@ def _build(result: BuildResult) -> Iterator[Block]:
         f"Built {result.path}: {counted(result.users, 'user')} in a filter of "
         f"{format_bytes(result.table_bytes)}, {counted(result.params['partitions'], 'partition')}."
     )
-    yield _skipped(result.skipped[:_MAX_SKIPPED_SHOWN])
-    if result.skipped_count > _MAX_SKIPPED_SHOWN:
+    yield skipped_table(result.skipped[:MOST_SKIPPED_SHOWN])
+    if result.skipped_count > MOST_SKIPPED_SHOWN:
         yield f"{result.skipped_file} lists all {result.skipped_count:,} skipped entries."
     yield cost_table(result.costs)
     yield bullets("Shortcuts", result.shortcuts)
@@ -116,7 +116,7 @@ def _benchmark(result: Benchmark) -> Iterator[Block]:
 def _findings(result: Discovery) -> Iterator[Block]:
     yield _contacts("Matches", result.matches)
     yield _contacts("Undetermined: no hint held their buckets", result.undetermined)
-    yield _skipped(result.skipped)
+    yield skipped_table(result.skipped)
 
 
 def _contacts(title: str, matches: Sequence[Match]) -> Grid:
@@ -125,7 +125,7 @@ def _contacts(title: str, matches: Sequence[Match]) -> Grid:
     return Grid(title, ["number", "names"], [[m.number, "; ".join(m.names)] for m in matches])
 
 
-def _skipped(entries: Sequence[Skipped]) -> Grid:
+def skipped_table(entries: Sequence[Skipped]) -> Grid:
     rows = [[str(entry.line), entry.text, entry.reason] for entry in entries]
     return Grid("Skipped", ["line", "text", "reason"], rows, ["line"])
 

@@ -1,0 +1,123 @@
+#include "cuckoo/edit_log.h"
+
+#include <algorithm>
+
+#include "wire/codec.h"
+
+namespace discolab {
+namespace {
+
+constexpr uint8_t kFormat = 1;
+constexpr uint8_t kMaxRiceBits = 44;  // A filter has at most 2^44 slots.
+
+struct SlotEdit {
+  uint64_t place;
+  uint64_t delta;
+};
+
+// Bits count from the low end of the first byte, as in a bucket.
+uint64_t get_bits(const uint8_t* bytes, uint64_t first, uint32_t count) {
+  uint64_t value = 0;
+  for (uint32_t i = 0; i < count; ++i) {
+    value |= (uint64_t{bytes[(first + i) / 8]} >> ((first + i) % 8) & 1) << i;
+  }
+  return value;
+}
+
+void set_bits(uint8_t* bytes, uint64_t first, uint32_t count, uint64_t value) {
+  for (uint32_t i = 0; i < count; ++i) {
+    bytes[(first + i) / 8] |= (value >> i & 1) << ((first + i) % 8);
+  }
+}
+
+/// Each `place` is the gap since the slot after the last one.
+std::vector<SlotEdit> gapped_edits(const FilterShape& shape, std::span<const int64_t> buckets,
+                                   Rows deltas) {
+  std::vector<SlotEdit> writes;
+  for (size_t i = 0; i < buckets.size(); ++i) {
+    require_between("an edited bucket", buckets[i], 0, shape.buckets - 1);
+    for (uint64_t slot = 0; slot < shape.bucket_size; ++slot) {
+      if (const uint64_t delta = get_bits(deltas[i], slot * shape.tag_bits, shape.tag_bits)) {
+        writes.push_back({buckets[i] * shape.bucket_size + slot, delta});
+      }
+    }
+  }
+  std::ranges::sort(writes, {}, &SlotEdit::place);
+  std::vector<SlotEdit> edits;
+  uint64_t next = 0;
+  for (size_t i = 0; i < writes.size();) {
+    const uint64_t place = writes[i].place;
+    uint64_t delta = 0;
+    for (; i < writes.size() && writes[i].place == place; ++i) delta ^= writes[i].delta;
+    if (delta == 0) continue;
+    edits.push_back({place - next, delta});
+    next = place + 1;
+  }
+  return edits;
+}
+
+uint64_t gap_bits(std::span<const SlotEdit> edits, uint8_t rice_bits) {
+  uint64_t bits = 0;
+  for (const SlotEdit& edit : edits) bits += (edit.place >> rice_bits) + 1 + rice_bits;
+  return bits;
+}
+
+uint8_t best_rice_bits(std::span<const SlotEdit> edits) {
+  uint8_t bits = 0;
+  while (bits < kMaxRiceBits && gap_bits(edits, bits + 1) < gap_bits(edits, bits)) ++bits;
+  return bits;
+}
+
+}  // namespace
+
+Bytes encode_edit_log(const FilterShape& shape, std::span<const int64_t> buckets, Rows deltas) {
+  require_between("the number of edits", deltas.count, buckets.size(), buckets.size());
+  require_between("an edit's width", deltas.row_bytes, shape.row_bytes(), shape.row_bytes());
+  const std::vector<SlotEdit> edits = gapped_edits(shape, buckets, deltas);
+  const uint8_t rice_bits = best_rice_bits(edits);
+  Bytes log;
+  append(log, kFormat);
+  append(log, rice_bits);
+  append<uint64_t>(log, edits.size());
+  uint64_t at = 8 * log.size();
+  log.resize(ceil_div(at + gap_bits(edits, rice_bits) + edits.size() * shape.tag_bits, 8));
+  for (const auto [gap, delta] : edits) {
+    at += gap >> rice_bits;
+    set_bits(log.data(), at++, 1, 1);
+    set_bits(log.data(), at, rice_bits, gap);
+    set_bits(log.data(), at + rice_bits, shape.tag_bits, delta);
+    at += rice_bits + shape.tag_bits;
+  }
+  return log;
+}
+
+EditLog decode_edit_log(const FilterShape& shape, ByteView log) {
+  Reader reader("the edit log", log);
+  reader.expect_format(kFormat);
+  const auto rice_bits = reader.read<uint8_t>();
+  const auto count = reader.read<uint64_t>();
+  if (rice_bits > kMaxRiceBits) reader.fail("has gaps wider than any filter");
+  const ByteView bits = reader.take_rest();
+  const uint64_t end = 8 * bits.size();
+  const uint64_t slots = shape.buckets * shape.bucket_size;
+
+  EditLog edits;
+  uint64_t at = 0;
+  for (uint64_t i = 0, place = 0; i < count; ++i, ++place) {
+    for (; at < end && place < slots && get_bits(bits.data(), at, 1) == 0; ++at) {
+      place += uint64_t{1} << rice_bits;
+    }
+    if (++at + rice_bits + shape.tag_bits > end) reader.fail("is cut short");
+    place += get_bits(bits.data(), at, rice_bits);
+    if (place >= slots) reader.fail("changes a slot beyond the filter");
+    edits.buckets.push_back(static_cast<int64_t>(place / shape.bucket_size));
+    edits.deltas.resize(edits.buckets.size() * shape.row_bytes());
+    set_bits(&edits.deltas[i * shape.row_bytes()], place % shape.bucket_size * shape.tag_bits,
+             shape.tag_bits, get_bits(bits.data(), at + rice_bits, shape.tag_bits));
+    at += rice_bits + shape.tag_bits;
+  }
+  if (end - at >= 8) reader.fail("has bytes beyond its last edit");
+  return edits;
+}
+
+}  // namespace discolab

@@ -1,0 +1,55 @@
+"""The tables of a database's current version, as the offline server lists them for a client."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from discolab.errors import ProtocolError
+from discolab.net.messages import FAMILY_BYTES, STAMP_BYTES, Stamp, framing_bytes
+
+# The second half of a stamp's identifier, its version, the rows, and whether they are a list.
+_ENTRY = struct.Struct("<8sQQ?")
+
+
+@dataclass(frozen=True)
+class Listing:
+    stamp: Stamp
+    """Of the version that last changed the table. It is also the table's address."""
+    rows: int
+    is_list: bool = False
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    tables: Sequence[Listing]
+    """The main filter, and then the layers from the oldest on."""
+    knows_contacts: bool = False
+    """Whether the version at which the client last looked its contacts up is in this history."""
+    edit_logs: Sequence[bytes] = ()
+    """From the client's hints to the main filter, if they are fewer bytes than new hints."""
+
+    def to_parts(self) -> list[bytes]:
+        listed = b"".join(
+            _ENTRY.pack(t.stamp.database[FAMILY_BYTES:], t.stamp.version, t.rows, t.is_list)
+            for t in self.tables
+        )
+        return [bytes([self.knows_contacts]) + listed, *self.edit_logs]
+
+    @classmethod
+    def from_parts(cls, parts: Sequence[bytes], current: Stamp) -> Self:
+        if not parts or len(parts[0]) == 1 or len(parts[0]) % _ENTRY.size != 1:
+            raise ProtocolError("an update does not start with a list of tables")
+        tables = [
+            Listing(Stamp(current.family + name, version), rows, is_list)
+            for name, version, rows, is_list in _ENTRY.iter_unpack(parts[0][1:])
+        ]
+        versions = [table.stamp.version for table in tables]
+        if tables[-1].stamp != current or tables[0].is_list or versions != sorted(set(versions)):
+            raise ProtocolError(f"an update's list of tables does not lead up to {current}")
+        return cls(tables, bool(parts[0][0]), parts[1:])
+
+
+def catalogue_bytes(tables: int) -> tuple[int, int]:
+    """The request and the answer, without edit logs."""
+    return framing_bytes(2) + 2 * STAMP_BYTES, framing_bytes(1) + 1 + tables * _ENTRY.size

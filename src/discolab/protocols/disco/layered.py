@@ -1,0 +1,86 @@
+"""A discovery in a database with layers, by a client that remembers its last one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from discolab.arrays import PhoneNumbers
+from discolab.ledger import Phase
+from discolab.net.messages import Kind, Message
+from discolab.protocols.disco.catching_up import Connection, DownloadedLayer, catch_up
+from discolab.protocols.disco.client import Client, Outcome
+from discolab.store.client_state import State
+from discolab.updates.entries import entries_for
+
+_CONTACTS = "contacts"
+_CONTACT = np.dtype([("number", "<u8"), ("item", "<u8", 2), ("registered", "?"), ("unsure", "?")])
+
+
+@dataclass(frozen=True)
+class Habits:
+    capacity: int
+    new_contacts: int
+    """The padded batch for numbers that the last discovery did not have."""
+    remembers: bool
+    lazy: bool = False
+
+
+def discover(link: Connection, state: State, numbers: PhoneNumbers, habits: Habits) -> Outcome:
+    memory = state.read(_CONTACTS, Kind.CONTACT_STATE) if habits.remembers else None
+    tables = catch_up(link, state, memory.stamp if memory else None, lazy=habits.lazy)
+    main, *layers = tables.catalogue.tables
+    distinct, place = np.unique(numbers, return_inverse=True)
+    book = np.zeros(len(distinct), _CONTACT)
+    book["number"] = distinct
+
+    # Without layers, or after a change of the main filter, everyone is looked up everywhere.
+    seen, is_new, notes = 0, np.ones(len(book), dtype=bool), []
+    if (
+        memory
+        and layers
+        and tables.catalogue.knows_contacts
+        and memory.stamp.version >= main.stamp.version
+    ):
+        known = np.frombuffer(memory.parts[0], _CONTACT)
+        _, now, then = np.intersect1d(distinct, known["number"], return_indices=True)
+        if len(book) - len(now) <= habits.new_contacts:
+            seen, book[now], is_new[now] = memory.stamp.version, known[then], False
+        else:
+            notes.append(
+                f"Many new contacts: the servers saw that there were over {habits.new_contacts:,}. "
+                "A higher new_contacts hides it."
+            )
+
+    few = habits.new_contacts if seen else habits.capacity
+    book["item"][is_new] = tables.main.evaluate(distinct[is_new], few)
+    steps = zip([tables.main, *tables.layers], tables.catalogue.tables, strict=True)
+    for table, listed in steps:
+        if seen and listed.stamp.version > seen:
+            notes += _consult(link, table, book, habits.capacity, "update")
+        else:
+            part = book[is_new]
+            notes += _consult(link, table, part, few, "online")
+            book[is_new] = part
+    if habits.remembers:
+        # One that is undetermined counts as new next time, and gets another chance.
+        state.write(
+            _CONTACTS, Message(Kind.CONTACT_STATE, link.stamp, [book[~book["unsure"]].tobytes()])
+        )
+    return Outcome(book["registered"][place], book["unsure"][place], tuple(dict.fromkeys(notes)))
+
+
+def _consult(
+    link: Connection, table: Client | DownloadedLayer, book: np.ndarray, capacity: int, phase: Phase
+) -> tuple[str, ...]:
+    """Asks for the entry that would change each contact's standing, so the newest entry wins."""
+    with link.runner.stage("Deriving tombstones") as task:
+        wanted = entries_for(book["item"], book["registered"], task)
+    if isinstance(table, DownloadedLayer):
+        found = table.holds(wanted)
+        outcome = Outcome(found, np.zeros_like(found), ())
+    else:
+        outcome = table.look_up(wanted, table.padding_for(capacity), phase)
+    book["registered"] ^= outcome.registered
+    book["unsure"] = (book["unsure"] | outcome.undetermined) & ~outcome.registered
+    book["registered"] &= ~book["unsure"]
+    return outcome.shortcuts

@@ -1,0 +1,134 @@
+"""Insertions into a Cuckoo filter, under two policies. Read it, and change it.
+
+A table has a row of 32-bit tags for each bucket, and 0 is an empty slot. A policy returns how many
+tags it evicted, or FULL, and notes each slot that it writes, in order, from `written[0]` on.
+"""
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Tags = NDArray[np.uint32]
+Numbers = NDArray[np.int64]
+
+POLICIES = ("random-walk", "shortest-path")
+FULL = -1
+MAX_WALK = 500  # As in the authors' code.
+MAX_SEARCH = 4096  # Buckets, as in ours.
+
+_AHEAD = 32
+_compiled = numba.njit(cache=True, nogil=True)
+_inlined = numba.njit(cache=True, nogil=True, inline="always")
+
+
+@_inlined
+def other_bucket(table: Tags, bucket: int, tag: int) -> int:
+    """Its own inverse, so a tag can move without its item."""
+    return (bucket ^ (tag * 0x5BD1E9955BD1E995 >> 24)) & (len(table) - 1)
+
+
+@_inlined
+def room_in(table: Tags, bucket: int) -> int:
+    room = 0
+    for slot in range(table.shape[1]):
+        room += table[bucket, slot] == 0
+    return room
+
+
+@_inlined
+def put(table: Tags, bucket: int, tag: int) -> int:
+    """Into the bucket's first empty slot. Returns that slot's number in the table."""
+    slot = 0
+    while table[bucket, slot] != 0:
+        slot += 1
+    table[bucket, slot] = tag
+    return int(bucket * table.shape[1] + slot)
+
+
+@_compiled
+def random_walk(
+    table: Tags, bucket: int, tag: int, random: np.random.Generator, written: Numbers
+) -> int:
+    """From a full bucket: evicts a random tag, which goes on to its own other bucket."""
+    for evictions in range(1, MAX_WALK + 1):
+        slot = int(random.random() * table.shape[1])
+        tag, table[bucket, slot] = np.int64(table[bucket, slot]), tag  # type: ignore[assignment]
+        written[evictions - 1] = bucket * table.shape[1] + slot
+        bucket = other_bucket(table, bucket, tag)
+        if room_in(table, bucket):
+            written[evictions] = put(table, bucket, tag)
+            return evictions
+    return FULL
+
+
+@_compiled
+def shortest_path(
+    table: Tags, first: int, second: int, tag: int, tree: Numbers, written: Numbers
+) -> int:
+    """From two full buckets: searches breadth first for room, and only then moves tags.
+
+    `tree` is the queue. Each full bucket adds one child for each of its slots, so a child's place
+    tells its parent and the slot that leads to it.
+    """
+    size = table.shape[1]
+    tree[0], tree[1], count, at = first, second, 2, 0
+    while not room_in(table, tree[at]):
+        for slot in range(min(size, MAX_SEARCH - count)):
+            tree[count] = other_bucket(table, tree[at], table[tree[at], slot])
+            count += 1
+        at += 1
+        if at == count:
+            return FULL
+    evictions = 0
+    while at >= 2:
+        parent, slot = divmod(at - 2, size)
+        written[evictions] = put(table, tree[at], table[tree[parent], slot])
+        table[tree[parent], slot] = 0
+        at, evictions = parent, evictions + 1
+    written[evictions] = put(table, tree[at], tag)
+    return evictions
+
+
+@_compiled
+def insert(
+    table: Tags,
+    buckets: Numbers,
+    tags: Numbers,
+    walks: bool,
+    random: np.random.Generator,
+    chain_lengths: Numbers,
+    written: Numbers,
+) -> tuple[int, int]:
+    """Returns how many items went in before the filter was full, and how many writes they took."""
+    tree, writes = np.empty(MAX_SEARCH, np.int64), 0
+    for i in range(len(tags)):
+        if i % _AHEAD == 0:  # Reading many buckets together lets the memory fetch them together.
+            for j in range(i, min(i + _AHEAD, len(tags))):
+                tree[0] += table[buckets[j], 0] + table[other_bucket(table, buckets[j], tags[j]), 0]
+        first, tag = buckets[i], tags[i]
+        second = other_bucket(table, first, tag)
+        room, other_room = room_in(table, first), room_in(table, second)
+        if room or other_room:
+            # The authors take the first bucket that has room. discolab takes the emptier one.
+            takes_first = room > 0 if walks else room >= other_room
+            evictions, written[writes] = 0, put(table, first if takes_first else second, tag)
+        elif walks:
+            evictions = random_walk(table, second, tag, random, written[writes:])
+        else:
+            evictions = shortest_path(table, first, second, tag, tree, written[writes:])
+        if evictions == FULL:
+            return i, writes
+        chain_lengths[evictions] += 1
+        writes += evictions + 1
+    return len(tags), writes
+
+
+@_compiled
+def erase(table: Tags, random: np.random.Generator, written: Numbers) -> None:
+    """Takes out as many members as `written` is long, each uniformly at random."""
+    slots = table.reshape(-1)
+    for i in range(len(written)):
+        slot = int(random.random() * len(slots))
+        while slots[slot] == 0:
+            slot = int(random.random() * len(slots))
+        slots[slot], written[i] = 0, slot

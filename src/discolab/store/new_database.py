@@ -1,0 +1,123 @@
+"""Writes a database's first version, into a folder that it has claimed."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from discolab.arrays import Items, Table
+from discolab.errors import InputError
+from discolab.params import Design
+from discolab.store.database import (
+    FILTER,
+    FIRST_VERSION,
+    MANIFEST,
+    PRIVATE,
+    SECRETS,
+    Manifest,
+    Secrets,
+)
+from discolab.store.files import (
+    LOCK_FILE,
+    OWNER_ONLY_FILE,
+    OWNER_ONLY_FOLDER,
+    explaining,
+    locked,
+    sync_folder,
+)
+from discolab.store.tables import write_table
+from discolab.task import Task
+
+_FILTER_FILE = f"{FILTER}-{FIRST_VERSION}.table"
+_ROSTER_FILE = f"roster-{FIRST_VERSION}.table"
+_SCRATCH = ".building"
+
+
+@dataclass(frozen=True)
+class Contents:
+    design: Design
+    database: bytes
+    table: Table
+    roster: Items
+    oprf_secret: bytes
+    filler_seed: bytes
+    filler_users: int
+
+
+class NewDatabase:
+    """A folder being built in. It is a database from the moment that its manifest appears."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.scratch = folder / _SCRATCH
+
+    def commit(self, contents: Contents, task: Task) -> None:
+        private = self._folder / PRIVATE
+        private.mkdir(mode=OWNER_ONLY_FOLDER)
+        roster = np.asarray(contents.roster).view(np.uint8)
+        Secrets(
+            database=contents.database.hex(),
+            oprf_secret=contents.oprf_secret.hex(),
+            filler_seed=contents.filler_seed.hex(),
+            filler_users=contents.filler_users,
+            roster=write_table(
+                private / _ROSTER_FILE, contents.database, roster, task, OWNER_ONLY_FILE
+            ),
+        ).write(private / SECRETS, OWNER_ONLY_FILE)
+        entry = write_table(self._folder / _FILTER_FILE, contents.database, contents.table, task)
+        Manifest(
+            database=contents.database.hex(),
+            version=FIRST_VERSION,
+            design=contents.design,
+            tables={FILTER: entry},
+        ).write(self._folder / MANIFEST)
+        # The lock's age would tell how long the PRF took, and so how many users are real.
+        (self._folder / LOCK_FILE).touch()
+
+
+@contextmanager
+def new_database(folder: Path) -> Iterator[NewDatabase]:
+    """Claims a new or empty folder, and takes back out of it whatever was not committed."""
+    with explaining("build in", folder):
+        created = [path for path in (folder, *folder.parents) if not path.exists()]
+        folder.mkdir(parents=True, exist_ok=True)
+        _require_vacant(folder)
+        with locked(folder, "build"):
+            _require_vacant(folder)
+            _clear_unfinished(folder)
+            (folder / _SCRATCH).mkdir(mode=OWNER_ONLY_FOLDER)
+            sync_folder(folder)
+            try:
+                yield NewDatabase(folder)
+            finally:
+                _clear_unfinished(folder)
+                if created and not (folder / MANIFEST).exists():
+                    with suppress(OSError):
+                        (folder / LOCK_FILE).unlink(missing_ok=True)
+                        for path in created:
+                            path.rmdir()
+
+
+def _require_vacant(folder: Path) -> None:
+    present = {entry.name for entry in folder.iterdir()} - {LOCK_FILE}
+    if _SCRATCH in present:  # A build was killed here, and these are its remains.
+        present -= {_SCRATCH, *_unfinished_names()}
+    if present:
+        what = "a database" if MANIFEST in present else "other files"
+        raise InputError(f"{folder} already holds {what}; name a new or empty folder")
+
+
+def _unfinished_names() -> list[str]:
+    return [PRIVATE, _FILTER_FILE, f"{_FILTER_FILE}.partial", f"{MANIFEST}.partial"]
+
+
+def _clear_unfinished(folder: Path) -> None:
+    names = [] if (folder / MANIFEST).exists() else _unfinished_names()
+    for path in (folder / name for name in [*names, _SCRATCH]):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)

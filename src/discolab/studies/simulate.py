@@ -1,0 +1,165 @@
+"""`simulate`: a growing filter day by day, and what each update strategy makes of it."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from discolab.costs.authors.hsw23 import edit_bytes
+from discolab.costs.syncs import Day, Pricing
+from discolab.errors import InputError
+from discolab.intervals import interval
+from discolab.params import SimulateParams
+from discolab.registry import SIMULATED_UPDATES, assemble, strategy_for
+from discolab.report.progress import progress_bars
+from discolab.results.updates import (
+    ChainLength,
+    FirstFailure,
+    SimulatedDay,
+    Simulation,
+    StrategyTotal,
+)
+from discolab.runner import Runner
+from discolab.simulation.scaling import scale_for
+from discolab.simulation.trials import DayFigures, Trial, run_trial
+from discolab.units import counted
+from discolab.updates.interface import Spending, SyncCost, UpdateStrategy
+
+_Strategy = str | UpdateStrategy | type[UpdateStrategy]
+
+_NOTHING = SyncCost(update=Spending())
+
+
+def simulate(
+    *,
+    strategy: _Strategy | Sequence[_Strategy] | None = None,
+    progress: bool = True,
+    **options: object,
+) -> Simulation:
+    """Inserts and erases random users for some days, and prices those days under each strategy.
+
+    `strategy` is a name, a subclass of `UpdateStrategy`, or several; all of ours by default.
+    `options` are `users`, `rate`, `leave_rate`, `days`, `seed` and the others in docs/updates.md.
+
+    >>> simulate(users="2^16", rate="1%", days=2, strategy="in-place").days[0].insertions
+    655
+    """
+    params = SimulateParams.of(options)
+    strategies = _strategies(strategy, params)
+    assembly = assemble(params)
+    start = Day(0, 0, params.users, params.buckets_for(params.users))
+    params.partitions_for(start.buckets)
+    bucket = math.ceil(params.bucket_size * params.tag_bits / 8)
+    plain = edit_bytes(bucket) if params.edit_log == "paper" else None
+    pricing = Pricing(
+        assembly, max(1, params.contacts), params.new_contacts, params.sync_every, 0, plain
+    )
+
+    runner = Runner(bars=progress_bars(progress))
+    streams = np.random.default_rng(params.seed).spawn(params.trials)
+    trials = runner.map(
+        "Simulating", lambda i, task: run_trial(params, streams[i], task), params.trials
+    )
+    days: list[SimulatedDay] = []
+    for name, each in strategies.items():
+        priced = [list(pricing.syncs(each, start, _as_priced(trial, params))) for trial in trials]
+        days += _days(name, trials, priced)
+    return Simulation(
+        params=params.model_dump(exclude={"updates", "protocol"}) | {"strategy": tuple(strategies)},
+        days=tuple(days),
+        strategies=tuple(
+            _total(name, [d for d in days if d.strategy == name]) for name in strategies
+        ),
+        chain_lengths=tuple(_chain_lengths(trials)),
+        first_failure=_first_failure(trials),
+        shortcuts=tuple(_shortcuts(params)),
+    )
+
+
+def _strategies(given: object, params: SimulateParams) -> dict[str, UpdateStrategy]:
+    if isinstance(given, str):
+        given = [name.strip() for name in given.split(",")]
+    many = given if isinstance(given, list | tuple) else [given]
+    strategies = {}
+    for each in SIMULATED_UPDATES.built_in if given is None else many:
+        made = each() if isinstance(each, type) and issubclass(each, UpdateStrategy) else each
+        if isinstance(made, UpdateStrategy):
+            strategies[type(made).__name__] = made
+        elif isinstance(made, str):
+            strategies[made] = strategy_for(SIMULATED_UPDATES, made, params.merge_every)
+        else:
+            raise InputError(f"strategy is {made!r:.80}; it must be a name or an UpdateStrategy")
+    if not strategies:
+        raise InputError("strategy is empty; name one, or leave it out for all")
+    return strategies
+
+
+def _as_priced(trial: Trial, params: SimulateParams) -> Iterator[Day]:
+    for day in trial.days:
+        edits = day.writes if params.edit_log == "paper" else day.changed_slots
+        yield Day(day.insertions + day.departures, edits, day.users, day.buckets)
+
+
+def _days(
+    name: str, trials: Sequence[Trial], priced: Sequence[Sequence[SyncCost | None]]
+) -> Iterator[SimulatedDay]:
+    storage = 0.0
+    for number, found in enumerate(zip(*priced, strict=True)):
+        figures: list[DayFigures] = [trial.days[number] for trial in trials]
+        costs = [cost or _NOTHING for cost in found]
+        means = {
+            key: float(np.mean([vars(day)[key] for day in figures])) for key in vars(figures[0])
+        }
+        size, *size_range = interval([cost.update.up + cost.update.down for cost in costs])
+        evictions, *eviction_range = interval([day.evictions for day in figures])
+        storage = float(np.mean([cost.client_storage for cost in costs])) or storage
+        yield SimulatedDay(
+            strategy=name,
+            day=number + 1,
+            load_factor=means["load_factor"],
+            insertions=figures[0].insertions,
+            departures=figures[0].departures,
+            evictions=evictions,
+            evictions_low=eviction_range[0],
+            evictions_high=eviction_range[1],
+            evicting_share=means["evicting_share"],
+            changed_buckets=means["changed_buckets"],
+            rebuilds=means["rebuilds"],
+            bytes=size,
+            bytes_low=size_range[0],
+            bytes_high=size_range[1],
+            online_bytes=float(np.mean([cost.online.up + cost.online.down for cost in costs])),
+            client_storage_bytes=storage,
+            server_rows=float(np.mean([(cost.update + cost.online).server_rows for cost in costs])),
+        )
+
+
+def _total(name: str, days: Sequence[SimulatedDay]) -> StrategyTotal:
+    def mean(key: str) -> float:
+        return sum(float(getattr(day, key)) for day in days) / len(days)
+
+    most = max(day.client_storage_bytes for day in days)
+    return StrategyTotal(name, mean("bytes"), mean("online_bytes"), most, mean("server_rows"))
+
+
+def _chain_lengths(trials: Sequence[Trial]) -> Iterator[ChainLength]:
+    counts = np.sum([trial.chain_lengths for trial in trials], axis=0)
+    for length in np.flatnonzero(counts):
+        yield ChainLength(int(length), float(counts[length] / counts.sum()))
+
+
+def _first_failure(trials: Sequence[Trial]) -> FirstFailure | None:
+    if not (failures := [trial.first_failure for trial in trials if trial.first_failure]):
+        return None
+    day, load = np.mean(failures, axis=0).tolist()
+    return FirstFailure(day, load, len(failures))
+
+
+def _shortcuts(params: SimulateParams) -> Iterator[str]:
+    if (scale := scale_for(params)) > 1:
+        yield (
+            f"Scaled: a filter of {counted(params.users // scale, 'user')} at the same load stood "
+            f"for the real one, and its counts are multiplied by about {scale:,}. A larger filter "
+            "first fails at a slightly lower load."
+        )
+    yield "The filter is simulated, and each strategy's formula turns its changes into bytes."

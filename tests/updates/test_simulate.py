@@ -1,0 +1,171 @@
+import numpy as np
+import pytest
+from support import cli_json, phones, random_items, traffic
+
+import discolab
+from discolab import InputError
+from discolab.cuckoo.filter import CuckooFilter, FilterShape
+from discolab.parts import UpdateStrategy
+from discolab.registry import UPDATES
+from discolab.simulation import evictions
+from discolab.simulation.trace import SimulatedFilter
+from discolab.task import Task
+
+MIB = 2**20
+
+
+def test_the_simulator_evicts_as_often_as_the_native_filter():
+    buckets, users, joins = 2**21, 2**22, 10**6
+    native = CuckooFilter(FilterShape(buckets, 3, 32))
+    native.fill(random_items(users, 1), Task())
+    counted = len(native.insert(random_items(joins, 2), Task()).rows) - joins
+    (day,) = discolab.simulate(
+        users=users, rate=joins / users, days=1, trials=1, seed=1, strategy="in-place"
+    ).days
+    assert day.insertions == joins
+    assert day.evictions == pytest.approx(counted, rel=0.02)
+
+
+@pytest.mark.parametrize("policy", evictions.POLICIES)
+def test_every_tag_stays_in_one_of_its_buckets_and_every_write_is_noted(policy):
+    random, table = np.random.default_rng(0), np.zeros((256, 3), np.uint32)
+    buckets, tags = random.integers(256, size=680), random.integers(1, 2**32, size=680)
+    chains, written = np.zeros(5000, np.int64), np.empty(10**5, np.int64)
+    walks = policy == "random-walk"
+    evictions.insert(table, buckets[:600], tags[:600], walks, random, chains, written)
+    before = table.copy()
+    count, writes = evictions.insert(
+        table, buckets[600:], tags[600:], walks, random, chains, written
+    )
+    assert (count, np.count_nonzero(table), chains.sum()) == (80, 680, 680)
+    assert writes > count
+    assert set(np.flatnonzero(table != before)) <= set(written[:writes])
+    for bucket, tag in zip(buckets, tags, strict=True):
+        assert tag in table[[bucket, evictions.other_bucket(table, bucket, tag)]]
+
+
+def test_a_full_filter_is_built_again_with_everyone():
+    cuckoo = SimulatedFilter(64, 3, 150, "shortest-path", np.random.default_rng(0), Task())
+    day = cuckoo.live_a_day(100, 10, Task())
+    assert (len(cuckoo.table), np.count_nonzero(cuckoo.table), cuckoo.users) == (128, 240, 240)
+    assert 0.85 < day.failure_loads[0] <= 1
+
+
+@pytest.mark.parametrize("sync_every", [1, 3])
+@pytest.mark.parametrize("updates", UPDATES.built_in)
+def test_simulated_bytes_are_those_that_the_live_strategy_counts(
+    build, tmp_path, updates, sync_every
+):
+    users, joins, departures, days = 2**15, 330, 160, 6
+    design = {"oprf": "none", "merge_every": 5, "partitions": 2}
+    db = build(range(users), updates=updates, **design)
+    rates = {"rate": joins / users, "leave_rate": departures / users}
+    simulated = discolab.simulate(
+        users=users,
+        **rates,
+        days=days,
+        contacts=60,
+        sync_every=sync_every,
+        strategy=updates,
+        trials=20,
+        seed=1,
+        **design,
+    )
+    client = {"state": tmp_path / "state", "capacity": 60}
+    discolab.discover(phones(range(50)), db, **client)
+    counted = 0
+    for day in simulated.days:
+        first = users + joins * day.day
+        leaving = range(departures * day.day, departures * (day.day + 1))
+        discolab.update(db, add=phones(range(first, first + joins)), remove=phones(leaving))
+        if day.day % sync_every:
+            assert day.bytes == 0
+            continue
+        found = discolab.discover(phones(range(50)), db, **client)
+        # One day's few evictions vary by about 1.5% of its edits.
+        assert traffic(found, "update") == pytest.approx(
+            day.bytes, rel=0.06 if updates == "in-place" else 0.02
+        )
+        assert traffic(found, "online") == day.online_bytes
+        counted += traffic(found, "update")
+    assert counted == pytest.approx(sum(day.bytes for day in simulated.days), rel=0.03)
+
+
+def test_edit_logs_agree_within_two_percent_over_many_changes(build):
+    users, joins = 2**17, 2**14
+    db = build(range(users), load_factor=0.7)
+    counted = discolab.update(db, add=phones(range(users, users + joins))).edit_bytes
+    (day,) = discolab.simulate(
+        users=users, rate=joins / users, days=1, strategy="in-place", seed=1
+    ).days
+    assert counted == pytest.approx(day.bytes, rel=0.02)
+
+
+def test_the_first_day_at_two_billion_users():
+    def first_day(strategy, **options):
+        return discolab.simulate(
+            users="2^31", days=1, trials=1, seed=1, strategy=strategy, **options
+        ).days[0]
+
+    assert first_day("in-place").bytes < 14 * MIB
+    as_in_the_paper = first_day("in-place", eviction="random-walk", edit_log="paper")
+    assert as_in_the_paper.bytes == pytest.approx(45 * MIB, rel=0.04)
+    for factor, most in ((28, 1.15), (88, 1.85)):
+        day = first_day("extra-db", hint_factor=factor)
+        assert day.bytes + day.online_bytes < most * MIB
+    assert first_day("filter-delta").bytes == 2_147_484 * 62 / 8
+
+
+def test_growth_shows_as_a_failure_a_rebuild_and_new_hints():
+    result = discolab.simulate(
+        users="2^14", rate="5%", days=12, trials=1, seed=1, eviction="random-walk"
+    )
+    (grown,) = (day for day in result.days if day.rebuilds and day.strategy == "in-place")
+    assert (result.first_failure.day, grown.load_factor < 0.5) == (grown.day, True)
+    assert 0.9 < result.first_failure.load_factor < 0.97
+    anew = next(d for d in result.days if (d.strategy, d.day) == ("rebuild", grown.day))
+    assert grown.bytes == anew.bytes
+    assert sum(chain.share for chain in result.chain_lengths) == pytest.approx(1)
+
+
+def test_the_command_is_repeatable_and_labels_a_scaled_filter():
+    arguments = (
+        "--users",
+        "2^31",
+        "--rate",
+        "0.1%",
+        "--days",
+        2,
+        "--table-users",
+        "2^16",
+        "--seed",
+        4,
+    )
+    result = cli_json("simulate", *arguments)
+    assert result == discolab.simulate(users="2^31", days=2, table_users=2**16, seed=4).to_dict()
+    agreed = {"strategy", "day", "load_factor", "insertions", "evictions", "bytes", "origin"}
+    assert all(agreed <= day.keys() and day["origin"] == "simulated" for day in result["days"])
+    assert result["days"][0]["evictions_low"] < result["days"][0]["evictions_high"]
+    assert result["shortcuts"][0].startswith("Scaled")
+
+
+class Overreaching(UpdateStrategy):
+    def fold(self, layers):
+        return len(layers) + 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"strategy": "waterfal"}, "did you mean waterfall"),
+        ({"strategy": Overreaching}, "fold returned 3"),
+        ({"strategy": 5}, "must be a name"),
+        ({"rate": "200%"}, "rate is"),
+        ({"users": "2^40", "rate": "1%"}, "grow beyond"),
+        ({"users": "2^38", "table_users": "2^32", "rate": 1, "days": 2}, "memory"),
+        ({"eviction": "random"}, "did you mean random-walk"),
+    ],
+)
+def test_a_mistake_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        discolab.simulate(**{"users": 1000} | options)
