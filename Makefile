@@ -18,7 +18,7 @@ demo: install
 	"$(BIN)/discolab" demo
 
 test: install .venv/group-test
-	"$(BIN)/python" -m pytest
+	"$(BIN)/python" -m pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: install .venv/group-lint
 	"$(BIN)/ruff" check

@@ -93,10 +93,6 @@ class Design(Params):
         load = self.load_factor or _SAFE_LOADS.get(self.bucket_size, _USUAL_SAFE_LOAD)
         return 1 << max(0, math.ceil(users / (self.bucket_size * load)) - 1).bit_length()
 
-    def for_layers(self) -> Self:
-        """`partitions` is the main filter's. A layer's follow from its own size."""
-        return self.model_copy(update={"partitions": None})
-
     def partitions_for(self, buckets: int) -> int:
         if self.partitions is None:
             # The paper's choices: partitions of 2^22 rows, but no more than 64 of them.

@@ -52,7 +52,6 @@ _ENTRY_POINT_GROUPS: dict[type, str] = {
     CostFormula: "discolab.protocol",
 }
 
-_folders: list[str] = []
 _neighbours: set[str] = set()
 
 
@@ -103,28 +102,24 @@ def _import_file(path: Path) -> ModuleType:
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
     folder = path.absolute().parent
-    _prefer(str(folder))
+    # The modules beside a plug-in are read afresh, and come before any other plug-in's.
+    while _neighbours:
+        sys.modules.pop(_neighbours.pop(), None)
     before = set(sys.modules)
+    sys.path.insert(0, str(folder))
     try:
         with _blaming("loading the plug-in", path):
             exec(compile(importlib.util.decode_source(source), path, "exec"), vars(module))
     finally:
+        sys.path.remove(str(folder))
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))  # For those that it imports later.
         for added in sys.modules.keys() - before:
             top = added.partition(".")[0]
             origin = Path(getattr(sys.modules.get(top), "__file__", None) or "")
             if origin in (folder / f"{top}.py", folder / top / "__init__.py"):
                 _neighbours.add(added)
     return module
-
-
-def _prefer(folder: str) -> None:
-    """Makes the modules beside a plug-in importable, afresh and before any other plug-in's."""
-    while _neighbours:
-        sys.modules.pop(_neighbours.pop(), None)
-    others = [entry for entry in sys.path if entry not in _folders]
-    if folder not in others:
-        _folders[:] = dict.fromkeys([folder, *_folders])
-    sys.path[:] = [*others, *_folders]
 
 
 @contextmanager

@@ -22,6 +22,7 @@ _AMOUNT = re.compile(
 _DECIMAL = {"": 1, "k": 10**3, "M": 10**6, "G": 10**9, "T": 10**12}
 _BYTES = {f"{prefix}B": scale for prefix, scale in _DECIMAL.items()} | {"KB": 10**3}
 _BYTES |= {f"{prefix}iB": 1024 ** (power + 1) for power, prefix in enumerate("KMGT")}
+_TIMES = {"us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": HOUR}
 _PERIODS = {"s": 1, "h": HOUR, "hour": HOUR, "day": DAY, "month": YEAR / 12, "year": YEAR}
 
 
@@ -38,19 +39,18 @@ class _Kind:
     """A bare number is in the unit whose scale is 1, which is also how results show it."""
     example: str
     least: float
+    """With `most`, it also catches a number whose unit was left off."""
     most: float
 
 
 _KINDS = {
-    "bytes": _Kind(_BYTES, "64 MiB", 1, 2**60),
-    "seconds": _Kind(
-        {"us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": HOUR}, "50 ms", 0, YEAR
-    ),
+    "bytes": _Kind(_BYTES, "64 MiB", 2**14, 2**60),
+    "seconds": _Kind(_TIMES, "2 s", 0, YEAR),
+    "seconds a round trip": _Kind(_TIMES, "50 ms", 0, 5),
     "bits a second": _Kind(
-        {f"{p}{unit}": scale for p, scale in _DECIMAL.items() for unit in ("bit/s", "bps")}
+        {f"{p}{unit}": scale for p, scale in _DECIMAL.items() for unit in ("bit/s", "bps", "b/s")}
         | {f"{unit}/s": 8 * scale for unit, scale in _BYTES.items()},
         "30 Mbit/s",
-        # A bare 30 is more likely megabits with the unit left off.
         10**4,
         10**15,
     ),

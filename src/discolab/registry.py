@@ -20,7 +20,7 @@ from discolab.plugins import (
     lasting_name,
     load_plug_in,
 )
-from discolab.protocols.disco.setting import Setting
+from discolab.protocols.disco.setting import USUAL_TAG_BITS, Setting
 from discolab.updates import strategies
 from discolab.updates.interface import UpdateStrategy
 
@@ -95,8 +95,11 @@ class Assembly:
         )
         return Setting(shape, self.oprf, self.scheme(partition))
 
-    def layer_setting(self, buckets: int) -> Setting:
-        return replace(self, design=self.design.for_layers()).setting(buckets)
+    def for_layers(self) -> "Assembly":
+        """A layer's partitions follow from its own size. Its tags are never short, since a false
+        hit on a tombstone would lose a user."""
+        layers = {"partitions": None, "tag_bits": max(self.design.tag_bits, USUAL_TAG_BITS)}
+        return replace(self, design=self.design.model_copy(update=layers))
 
 
 def assemble(design: Design) -> Assembly:

@@ -222,3 +222,21 @@ def test_a_foreign_or_newer_file_is_left_alone(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         discolab.sweep(None, tmp_path, kind="cost", users=5)
     assert (tmp_path / "results.jsonl").read_text() == content
+
+
+def test_plug_ins_of_one_name_keep_their_own_helpers_and_versions(tmp_path):
+    source = (ROOT / "examples/download_everything.py").read_text()
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        own = source.replace("POINT_BYTES = 33", "from helper import POINT_BYTES")
+        (tmp_path / folder / "f.py").write_text(own)
+    (tmp_path / "b/helper.py").write_text("POINT_BYTES = 7")
+    formulas = [f"{tmp_path}/{folder}/f.py:DownloadEverything" for folder in "ab"]
+    for size in (1, 22, 1):
+        (tmp_path / "a/helper.py").write_text(f"POINT_BYTES = {size}")
+        discolab.sweep(None, tmp_path / "out", kind="cost", protocol=formulas, contacts=1)
+    frame = discolab.summarize(tmp_path / "out").to_pandas()
+    assert dict(zip(frame.protocol.str[:3], frame.online_bytes, strict=True)) == {
+        "a/f": 2,
+        "b/f": 14,
+    }

@@ -91,3 +91,19 @@ def test_a_folder_of_the_first_format_still_opens_and_resumes(tmp_path):
         result = discolab.sweep(None, tmp_path / kind, **options)
         assert (result.reused, result.done) == (2, 0)
         assert len(discolab.summarize(tmp_path / kind).means) == 8
+
+
+def test_a_wrong_run_is_marked_and_never_the_best(tmp_path):
+    discolab.sweep(None, tmp_path, users=900, contacts=200, oprf="none", tag_bits=[4, 32])
+    discolab.summarize(tmp_path, metrics="setup_bytes", out=tmp_path / "paper")
+    table = (tmp_path / "paper/means.md").read_text()
+    assert "| wrong |" in table
+    assert "**" not in table
+    assert "No OPRF" in table
+
+
+def test_a_default_that_is_written_out_is_the_same_setting(tmp_path):
+    discolab.sweep(None, tmp_path / "a", kind="cost", users=[99, 999])
+    discolab.sweep(None, tmp_path / "b", kind="cost", users=[99, 999], contacts=[1024, 5])
+    summary = discolab.summarize(tmp_path / "a", against=tmp_path / "b", metrics="online_bytes")
+    assert [ratio.ratio for ratio in summary.ratios] == [1, 1]

@@ -169,3 +169,12 @@ class Overreaching(UpdateStrategy):
 def test_a_mistake_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         discolab.simulate(**{"users": 1000} | options)
+
+
+def test_means_end_at_the_last_sync_and_fractions_of_a_user_carry_over():
+    options = {"users": 400, "days": 30, "strategy": "filter-delta", "trials": 1}
+    result = discolab.simulate(**options)
+    assert sum(day.insertions for day in result.days) == 12
+    assert all(day.online_bytes for day in result.days)
+    rare = discolab.simulate(**options, sync_every=20).strategies[0]
+    assert rare.bytes_per_day == pytest.approx(result.strategies[0].bytes_per_day)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import psutil
 import pytest
 from support import (
     ROOT,
@@ -23,6 +24,7 @@ from support import (
 import discolab
 from discolab import InputError, ProtocolError
 from discolab.arrays import Edits
+from discolab.ledger import Meter
 from discolab.net.messages import Kind, Message
 from discolab.params import Design
 from discolab.protocols.disco.versions import Dispatcher
@@ -188,7 +190,7 @@ def test_more_new_contacts_than_their_batch_are_found_and_the_leak_is_named(buil
 @pytest.mark.parametrize("updates", ["extra-db", "extra-db-pk", "in-place"])
 def test_dummies_hide_how_many_joined_or_left(build, updates):
     sizes = []
-    for name, joins, departures in (("quiet", 0, 0), ("joining", 300, 0), ("leaving", 5, 200)):
+    for name, joins, departures in (("quiet", 0, 0), ("joining", 300, 0), ("both", 5, 20)):
         db = build(range(3000), name, updates=updates, load_factor=0.3)
         day = {"add": phones(range(5000, 5000 + joins)), "remove": phones(range(departures))}
         assert discolab.update(db, **day, pad_to=300).users == 3000 + joins - departures
@@ -220,9 +222,7 @@ def test_a_server_refuses_a_request_for_a_version_that_is_gone(build):
     discolab.update(db, add=phones([60]))
     channel = serve_folder(Database.open(db), assemble(Design(oprf="none")), Runner())
     with pytest.raises(ProtocolError, match=r"version 1 .* does not hold"):
-        channel.exchange(
-            {"online": Message(Kind.PIR_REQUEST, old, [b""]).encode()}, discolab.ledger.Meter()
-        )
+        channel.exchange({"online": Message(Kind.PIR_REQUEST, old, [b""]).encode()}, Meter())
 
 
 @pytest.mark.parametrize(
@@ -276,3 +276,29 @@ def test_a_database_that_cannot_be_updated_stays_at_its_version(build, damage, f
         discolab.update(db, add=phones([9]))
     assert json.loads((db / "manifest.json").read_text())["version"] == 1
     assert not list(db.rglob("*-2.*"))
+
+
+def test_private_files_of_another_copy_are_refused(build, tmp_path):
+    fork = shutil.copytree(db := build(range(50)), tmp_path / "fork")
+    discolab.update(db, add=phones([60]))
+    discolab.update(fork, add=phones([61]))
+    shutil.copytree(fork / "private", db / "private", dirs_exist_ok=True)
+    with pytest.raises(InputError, match="another copy"):
+        discolab.update(db, remove=phones([61]))
+
+
+def test_short_tags_lose_nobody_in_the_layers(build):
+    db = build(range(300), updates="extra-db", tag_bits=6)
+    for day in range(4):
+        discolab.update(db, add=phones(range(1000 + 20 * day, 1020 + 20 * day)))
+    assert registered(db, range(300)) == list(range(300))
+
+
+def test_small_tables_keep_no_files_open(build):
+    db = build(range(3000))
+    for day in range(20):
+        discolab.update(db, add=phones([5000 + day]))
+    before = psutil.Process().num_fds()
+    channel = serve_folder(Database.open(db), assemble(Design(oprf="none")), Runner())
+    assert psutil.Process().num_fds() <= before + 1
+    del channel

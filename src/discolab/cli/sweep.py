@@ -48,6 +48,8 @@ def _sweep(words: list[str] | None, **given: Any) -> "Result":  # noqa: ANN401
     is_source = words and ("=" not in words[0] or os.path.exists(words[0]))  # noqa: PTH110
     source = words.pop(0) if is_source else None
     overrides: dict[str, Any] = dict(map(parse_override, words))
+    if len(overrides) < len(words):
+        raise InputError("a key is overridden twice; for several values, write key=a,b")
     if clash := sorted(overrides.keys() & {*given, "source", "progress"} - {"seed", "repeats"}):
         raise InputError(f"{clash[0]} is no parameter of a point; see --help")
     if (source or overrides) and not (given["out"] or given["dry_run"]):

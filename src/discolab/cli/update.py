@@ -6,6 +6,7 @@ import discolab
 from discolab.cli import options
 from discolab.cli.options import option
 from discolab.cli.output import call_and_print
+from discolab.errors import InputError
 
 _PlugIn = Annotated[str | None, option("FILE.py:Class", "The database's plug-in, named again.")]
 
@@ -13,8 +14,8 @@ _PlugIn = Annotated[str | None, option("FILE.py:Class", "The database's plug-in,
 def update(
     context: typer.Context,
     db: Annotated[str, typer.Argument(metavar="DIR", help="A folder that discolab build made.")],
-    add: Annotated[str | None, option("FILE", "Users who join.")] = None,
-    remove: Annotated[str | None, option("FILE", "Users who leave.")] = None,
+    add: Annotated[list[str] | None, option("FILE", "Users who join.")] = None,
+    remove: Annotated[list[str] | None, option("FILE", "Users who leave.")] = None,
     region: options.Region = None,
     pad_to: Annotated[
         str | None, option("N", "Add dummies up to N changes, to hide the true count.")
@@ -26,6 +27,12 @@ def update(
     as_json: options.Json = False,
 ) -> None:
     """Apply a day's joins and departures to a database."""
+    # Otherwise the last file would silently replace the others.
+    for name in ("add", "remove"):
+        first, *others = context.params[name] or [None]
+        if others:
+            raise InputError(f"--{name} takes one file; join them, or update once for each")
+        context.params[name] = first
     call_and_print(discolab.update, context)
 
 

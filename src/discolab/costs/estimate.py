@@ -67,7 +67,7 @@ def estimate(params: CostParams) -> Estimate:
         operators=operators,
         untimed_steps=untimed,
         machine=profile.machine,
-        shortcuts=(*account.notes, *_assumptions(params, profile, link, untimed)),
+        shortcuts=(*account.notes, *_assumptions(params, account, profile, link, untimed)),
     )
 
 
@@ -130,24 +130,31 @@ def _resolved(
 
 
 def _assumptions(
-    params: CostParams, profile: Profile, link: Link | None, untimed: Sequence[str]
+    params: CostParams,
+    account: Account,
+    profile: Profile,
+    link: Link | None,
+    untimed: Sequence[str],
 ) -> Iterator[str]:
     if untimed:
-        steps = ", ".join(untimed).replace("_setup", " set-up")
-        way_out = "" if params.online_seconds is not None else "; online_seconds puts a price on it"
-        yield f"Too low: times and dollars leave out the computation of {steps}{way_out}."
+        steps = ", ".join(f"{step} ({phase})" for phase, step in (u.split(": ") for u in untimed))
+        way_out = " Give online_seconds to price it." * (params.online_seconds is None)
+        yield f"Lower bounds: no time or price includes the computation of {steps}.{way_out}"
+    if account.pir and account.pir.batching.rows > (largest := profile.largest_size()):
+        yield f"Larger partitions than the profile's {counted(largest, 'row')}: extrapolated."
     if link is None:
         yield "No link: times are computation alone. Give a network to add one."
     if (params.threads or 1) > profile.threads:
         yield f"More threads than the profile's {counted(profile.threads, 'thread')}: extrapolated."
     if params.label_bytes and params.protocol in MODELS:
         yield "Labels are counted bare, beside each entry, with nothing for their encryption."
-    if params.scheduling.endswith("code"):
+    if account.pir and params.scheduling.endswith("code"):
         yield "A batch code is modelled only; discolab does not run one."
     if not params.change_rate:
         yield "No updates: give a change_rate to price them."
     elif params.changes:
         yield (
-            f"Updates: a client syncs every {params.days_between_syncs:,.1f} days, and meets "
+            f"Updates: at {100 * params.change_rate:g}% a day, a client that syncs every "
+            f"{params.days_between_syncs:,.1f} days meets "
             f"{counted(params.changes, 'change')}. Evictions in the filter are not counted."
         )

@@ -20,7 +20,7 @@ class Deployment(Params):
     network: str | None = None
     download: _Speed | None = None
     upload: _Speed | None = None
-    rtt: _Seconds | None = None
+    rtt: Annotated[float, quantity("seconds a round trip")] | None = None
     machine: str | None = None
 
     discoveries_per_second: Annotated[float, quantity("number")] = 100.0

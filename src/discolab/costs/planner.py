@@ -81,18 +81,18 @@ def best_of(candidates: Sequence[Candidate], params: PlanParams) -> Candidate:
     if allowed := [candidate for candidate in candidates if candidate.within_limits]:
         aim = AIMS[params.minimize]
         return min(allowed, key=lambda candidate: (getattr(candidate, aim), _trade_off(candidate)))
-    least = {
-        name: min(getattr(candidate, field) for candidate in candidates)
-        for name, (field, _) in LIMITS.items()
-        if getattr(params, name) is not None
-    }
-    alone = {name: value for name, value in least.items() if value > getattr(params, name)}
-    faults = "; ".join(
-        f"{name} is {show(getattr(params, name))}, and the least is {show(least[name])}"
-        for name, (_, show) in LIMITS.items()
-        if name in (alone or least)
-    )
-    raise InputError(f"no design meets the limits{'' if alone else ' together'}: {faults}")
+    limits = {name: limit for name in LIMITS if (limit := getattr(params, name)) is not None}
+    ways_out = []
+    for name, limit in limits.items():
+        field, show = LIMITS[name]
+        others = {LIMITS[other][0]: limits[other] for other in limits if other != name}
+        fitting = [c for c in candidates if all(getattr(c, k) <= v for k, v in others.items())]
+        if fitting:
+            least = min(getattr(candidate, field) for candidate in fitting)
+            ways_out.append(f"{name} is {show(limit)}, and the least is {show(least)}")
+    beside = " within the other limits" * (len(limits) > 1)
+    fault = "; ".join(way_out + beside for way_out in ways_out) or "loosen two or more of them"
+    raise InputError(f"no design meets the limits: {fault}")
 
 
 def influences_on(params: PlanParams, best: Candidate) -> list[Influence]:
@@ -125,7 +125,9 @@ def _trade_off(candidate: Candidate) -> tuple[float, ...]:
 def _candidates(params: PlanParams) -> Iterator[Candidate]:
     for values in itertools.product(*_open_choices(params).values()):
         choices = dict(zip(_CHOICES, values, strict=True))
-        yield _candidate(choices, estimate(params.model_copy(update=choices)), params)
+        yield _candidate(
+            choices, estimate(params.model_copy(update=choices | {"accounting": "wire"})), params
+        )
 
 
 def _open_choices(params: PlanParams) -> dict[str, Sequence[object]]:

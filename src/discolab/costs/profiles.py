@@ -72,6 +72,9 @@ class Profile(Document):
             time += min(max(slope, 0), _STEEPEST_GROWTH) * (at - sizes[-1])
         return math.exp(time)
 
+    def largest_size(self) -> int:
+        return round(math.exp(max(sizes[-1] for sizes, _ in self._curves.values())))
+
     def wall_seconds(self, cpu_seconds: float, threads: int) -> float:
         return min(
             cpu_seconds, self.start_seconds + cpu_seconds * amdahl(self.serial_share, threads)

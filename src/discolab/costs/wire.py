@@ -1,17 +1,20 @@
 """DISCO in our own wire format."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 from discolab.costs.account import Account, PirWork, exchange
 from discolab.costs.batching import batching_for
 from discolab.costs.messages import PirTable, oprf_transfers
 from discolab.costs.params import CostParams
-from discolab.costs.syncs import Day, Pricing, WirePrices
+from discolab.costs.prices import WirePrices
+from discolab.costs.syncs import Day, Pricing
 from discolab.params import Design
 from discolab.plugins import is_plug_in_file
 from discolab.registry import assemble
 from discolab.scheduling import BUCKETS_PER_CONTACT
-from discolab.updates.interface import Layer, Spending
+from discolab.units import format_bytes
+from discolab.updates.interface import Layer, Spending, SyncCost
 
 _MOST_DAYS = 360
 
@@ -24,10 +27,12 @@ def account(params: CostParams) -> Account:
         PirTable(parts, batching, params.label_bytes),
         oprf_transfers(parts.oprf, params.batch),
     )
-    sync, layer_bytes = _sync_of(params) if params.changes else (Spending(), 0)
+    mean = _sync_of(params) if params.changes else SyncCost(update=Spending())
+    sync, layer_bytes = mean.update, mean.client_storage
     notes = [parts.oprf.shortcut] if parts.oprf.shortcut else []
     if layer_bytes:
-        notes.append("A discovery is priced in full, though a client with layers mostly asks less.")
+        usual = format_bytes(mean.online.up + mean.online.down)
+        notes.append(f"Each discovery is priced in full. With few new contacts, it takes {usual}.")
     each = table.each.hints + (table.each.index if params.index else 0)
     return Account(
         transfers=(
@@ -45,7 +50,7 @@ def account(params: CostParams) -> Account:
     )
 
 
-def _sync_of(params: CostParams) -> tuple[Spending, float]:
+def _sync_of(params: CostParams) -> SyncCost:
     every = min(round(params.days_between_syncs), _MOST_DAYS)
     daily = max(1, round(params.changes / every))
     day = Day(daily, daily, params.users, params.buckets_for(params.users))
@@ -57,16 +62,20 @@ def _sync_of(params: CostParams) -> tuple[Spending, float]:
 
 
 @lru_cache(maxsize=2**10)
-def _mean_sync(
-    design: Design, day: Day, every: int, contacts: int, label_bytes: int
-) -> tuple[Spending, float]:
-    """Over one cycle of merging. Also the most that the client keeps of layers."""
+def _mean_sync(design: Design, day: Day, every: int, contacts: int, label_bytes: int) -> SyncCost:
+    """Over one cycle of merging. The storage is the most that the layers take."""
     parts = assemble(design)
     count = -(-min(design.merge_every, _MOST_DAYS) // every) if parts.updates.keeps_layers else 1
     pricing = Pricing(parts, contacts, None, every, label_bytes)
     syncs = list(filter(None, pricing.syncs(parts.updates, day, [day] * (count * every))))
-    total = sum((sync.update for sync in syncs), Spending())
-    mean = Spending(*(amount / count for amount in vars(total).values()))
+
+    def mean(parts: Iterable[Spending]) -> Spending:
+        return Spending(*(amount / count for amount in vars(sum(parts, Spending())).values()))
+
     prices = WirePrices(parts, day.buckets, contacts, None, label_bytes)
     main = prices.hints(Layer(entries=day.users, days=0))
-    return mean, max(0, *(sync.client_storage - main.down for sync in syncs))
+    return SyncCost(
+        update=mean(sync.update for sync in syncs),
+        online=mean(sync.online for sync in syncs),
+        client_storage=max(0, *(sync.client_storage - main.down for sync in syncs)),
+    )

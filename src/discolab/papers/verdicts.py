@@ -118,4 +118,4 @@ def _closeness(printed: Printed, finding: Finding) -> str:
     bounds += [f"{finding.slack:g} {printed.place.unit}".replace(" %", " points")] * bool(
         finding.slack
     )
-    return f"Within {' plus '.join(bounds)}."
+    return f"Within {' plus '.join(bounds)}, beyond the rounding."

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from discolab.store.files import as_path, replacing, writable_folder
+from discolab.store.files import as_path, explaining, replacing, writable_folder
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,6 +20,10 @@ class Folder:
         with replacing(self.path / name) as file:
             file.write(content.encode() if isinstance(content, str) else content)
         self.written.append(str(self.path / name))
+
+    def remove(self, name: str) -> None:
+        with explaining("remove", self.path / name):
+            (self.path / name).unlink(missing_ok=True)
 
     def draw(self, stem: str, axes: "Sequence[Axes]") -> None:
         import matplotlib.pyplot as plt

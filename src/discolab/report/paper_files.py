@@ -6,7 +6,7 @@ from discolab.papers.measurements import Recording
 from discolab.papers.verdicts import Cell
 from discolab.report.documents import to_csv, to_latex, to_markdown
 from discolab.report.folder import Folder
-from discolab.report.paper_tables import paper_tables
+from discolab.report.paper_tables import as_data, paper_tables
 from discolab.report.views.papers import errata_in_full
 from discolab.results.papers import Reproduction
 
@@ -22,7 +22,7 @@ def write_reproduction(result: Reproduction, folder: Folder) -> None:
     for (paper, table), grid in paper_tables(result).items():
         stem = f"{paper}-{'table-' * table.isdigit()}{table}"
         folder.write(f"{stem}.md", to_markdown([grid]))
-        folder.write(f"{stem}.csv", to_csv(grid.flat_columns, grid.rows))
+        folder.write(f"{stem}.csv", to_csv(*as_data(grid)))
         folder.write(f"{stem}.tex", to_latex(grid))
     columns = [field.name for field in dataclasses.fields(Cell)]
     folder.write("cells.csv", to_csv(columns, map(dataclasses.astuple, result.cells)))

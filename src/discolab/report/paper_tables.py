@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 
 from discolab.papers.catalogue import PAPERS, select
 from discolab.papers.cells import keys_of
@@ -48,6 +49,27 @@ def paper_tables(result: Reproduction) -> dict[tuple[str, str], Grid]:
             grid = _listed(name, cells)
         grids[paper, table] = grid
     return grids
+
+
+def as_data(grid: Grid) -> tuple[list[str], list[list[object]]]:
+    """A shaped table with each row's keys in full, and numbers without marks."""
+    keys = grid.columns.index("") if "" in grid.columns else 0
+    rows: list[list[object]] = []
+    for row in grid.rows:
+        names = rows[-1][:keys] if keys and row[keys] != _LINES[0] else row[:keys]
+        values = zip(grid.columns[keys:], row[keys:], strict=True)
+        rows.append(
+            [*names, *(_number(text) if name in grid.numeric else text for name, text in values)]
+        )
+    return [name or "source" for name in grid.flat_columns], rows
+
+
+def _number(text: str) -> object:
+    last = text.rpartition(" ")[2].replace(",", "")
+    try:
+        return Decimal(last)
+    except ArithmeticError:
+        return last if any(map(str.isdigit, last)) else ""
 
 
 def _shaped(
@@ -110,6 +132,11 @@ def _texts(cell: Cell, measured: _Measured) -> tuple[str, ...]:
         return digits(value, more if value is not None and round(value, decimals) != value else 0)
 
     marks = {"close": "≈", "unexplained": "?"}.get(cell.status, "") + "f" * cell.fitted
+    if cell.status == "erratum" and digits(cell.recomputed) not in (
+        published,
+        digits(cell.corrected),
+    ):
+        marks = "≈" + marks
     marks += "s" * (cell.origin == "simulated")
     corrected, run = ours(cell.corrected), ""
     if found := measured.get((cell.row, cell.column)):

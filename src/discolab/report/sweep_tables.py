@@ -8,7 +8,7 @@ from discolab.sweeps.kind import Options
 from discolab.sweeps.metrics import ORIGINS, Metric
 from discolab.sweeps.statistics import Mean, Ratio
 from discolab.sweeps.study import WORKLOAD, Study
-from discolab.units import format_count
+from discolab.units import counted, format_count
 
 _UNITS = {
     "bytes": (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10), ("B", 1)),
@@ -32,7 +32,9 @@ def option_text(value: object) -> str:
         return "yes" if value else "no"
     if isinstance(value, int):
         return format_count(value)
-    return "default" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+    return (
+        "default" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+    )
 
 
 def setting_text(options: Options, keys: Sequence[str]) -> str:
@@ -44,6 +46,7 @@ def means_table(study: Study) -> Grid:
     settings: dict[tuple[object, ...], dict[str, Mean]] = {}
     for mean in study.means:
         settings.setdefault(tuple(map(mean.options.get, study.keys)), {})[mean.metric] = mean
+    wrong = {tuple(map(row.options.get, study.keys)) for row in study.rows if not row.correct}
     rows = [list(map(option_text, setting)) for setting in settings]
     headings, bold = [], set()
     usual = ORIGINS[study.label.command]
@@ -51,16 +54,20 @@ def means_table(study: Study) -> Grid:
         column = [own.get(name) for own in settings.values()]
         unit, scale = unit_for(metric, [mean.mean for mean in column if mean])
         headings.append(metric.title.replace(" ", "\n", 1) + f"\n[{unit}]" * bool(unit))
-        bold |= {(line, len(study.keys) + len(headings) - 1) for line in _best(column, study.keys)}
+        sound = [None if key in wrong else mean for key, mean in zip(settings, column, strict=True)]
+        bold |= {(line, len(study.keys) + len(headings) - 1) for line in _best(sound, study.keys)}
         for row, found in zip(rows, column, strict=True):
             row.append(
                 "m " * (found.origin != usual) + _with_interval(found, scale) if found else "-"
             )
+    verdicts = [""] * bool(wrong)
+    for row, setting in zip(rows, settings, strict=True):
+        row += ["wrong" * (setting in wrong)] * bool(wrong)
     title = study.label.description.rstrip(".") or f"A sweep of {study.label.command}"
     note = " ".join(_notes(study, has_gaps=any("-" in row for row in rows)))
     return Grid(
         title,
-        [*study.keys, *headings],
+        [*study.keys, *headings, *verdicts],
         rows,
         headings,
         bold,
@@ -106,13 +113,24 @@ def _notes(study: Study, *, has_gaps: bool) -> Iterator[str]:
         yield "m: modelled."
     if has_gaps:
         yield "A dash is not modelled."
+    if not all(row.correct for row in done):
+        yield "Wrong: a run did not give the plain intersection."
+    if failed := len(study.rows) - len(done):
+        yield f"Not shown: {counted(failed, 'failed point')}."
+    heads = dict.fromkeys(
+        note.partition(":")[0] for row in done for note in row.shortcuts if ":" in note
+    )
+    if heads:
+        yield f"Shortcuts, in some or all points: {'; '.join(heads)}."
 
 
 def ratios_table(study: Study, ratios: Sequence[Ratio]) -> Grid:
     settings: dict[tuple[object, ...], dict[str, str]] = {}
     for ratio in ratios:
-        varies = ratio.low is not None and ratio.high is not None and ratio.high - ratio.low > 0.005
-        text = f"{ratio.ratio:.2f}" + (f" ({ratio.low:.2f} to {ratio.high:.2f})" if varies else "")
+        text, low, high = (
+            f"{value or ratio.ratio:.3g}" for value in (ratio.ratio, ratio.low, ratio.high)
+        )
+        text += f" ({low} to {high})" * (low != high)
         settings.setdefault(tuple(map(ratio.options.get, study.keys)), {})[ratio.metric] = text
     headings = [metric.title for metric in study.metrics.values()]
     rows = [

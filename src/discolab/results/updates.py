@@ -47,6 +47,8 @@ class SimulatedDay:
     evictions_high: float | None
     evicting_share: float
     changed_buckets: float
+    edit_bytes: float
+    """The day's edit log, whether or not the strategy sends it."""
     rebuilds: float
     bytes: float
     """A client's, for catching up."""

@@ -82,6 +82,7 @@ def build_database(
         oprf_secret=secret,
         filler_seed=population.filler_seed,
         filler_users=filler,
+        keeps_layers=assembly.updates.keeps_layers,
     )
     with runner.stage("Writing the database") as task:
         target.commit(contents, task)

@@ -1,5 +1,6 @@
 """Both servers in this process, on a database's folder."""
 
+from discolab.arrays import Table
 from discolab.ledger import Party
 from discolab.net.channel import Handler, LocalChannel
 from discolab.net.messages import Stamp
@@ -10,11 +11,13 @@ from discolab.registry import Assembly
 from discolab.runner import Runner
 from discolab.store.database import FILTER, Database
 
+_LEAST_MAPPED_BYTES = 2**25
+
 
 def serve_folder(database: Database, assembly: Assembly, runner: Runner) -> LocalChannel:
     manifest, secret = database.manifest, bytes.fromhex(database.secrets().oprf_secret)
     with runner.stage("Checking the database") as task:
-        tables = {name: database.table(name, task) for name in manifest.tables}
+        tables = {name: _held(database.table(name, task), name) for name in manifest.tables}
     main = assembly.setting(database.buckets)
     listed = {FILTER: Listing(database.stamp_at(manifest.filter_version), database.buckets)}
     for layer in manifest.layers:
@@ -26,7 +29,7 @@ def serve_folder(database: Database, assembly: Assembly, runner: Runner) -> Loca
         if entry.is_list:
             handlers["offline"][entry.stamp] = list_handler(entry.stamp, tables[name].tobytes())
             continue
-        setting = main if name == FILTER else assembly.layer_setting(entry.rows)
+        setting = main if name == FILTER else assembly.for_layers().setting(entry.rows)
         shared = (setting, entry.stamp, tables[name], runner)
         handlers["offline"][entry.stamp] = OfflineServer(*shared, secret).handle
         handlers["online"][entry.stamp] = OnlineServer(*shared).handle
@@ -38,3 +41,8 @@ def serve_folder(database: Database, assembly: Assembly, runner: Runner) -> Loca
             "online": Dispatcher(handlers["online"]).handle,
         }
     )
+
+
+def _held(table: Table, name: str) -> Table:
+    """Each mapping keeps a file open, and there may be thousands of small tables."""
+    return table if name == FILTER or table.size >= _LEAST_MAPPED_BYTES else table.copy()

@@ -13,6 +13,7 @@ from discolab.registry import Assembly
 from discolab.service.filling import refill, with_room
 from discolab.store import roster
 from discolab.store.database import FILTER, StoredLayer, StoredLog
+from discolab.store.documents import damaged
 from discolab.store.next_version import NextVersion
 from discolab.store.tables import TableEntry, pieces_of
 from discolab.task import Task
@@ -21,6 +22,8 @@ from discolab.updates.interface import Layer, folded_count
 
 # A change is a row of four words: the item, whether it was a member, and whether it is one now.
 _WAS, _IS = 2, 3
+
+_MOST_LOGS = 400  # A server reads them all, and after a year new hints are no hardship.
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,8 @@ class Updater:
         count = folded_count(self._assembly.updates, layers)
         kept = max(0, len(layers) - 1 - count)
         older = [
-            self._database.private_table(entry, self._task) for entry in members.changes[kept:]
+            np.array(self._database.private_table(entry, self._task))
+            for entry in members.changes[kept:]
         ]
         changes = _net([*older, today])
         self._change_members(changes=members.changes[:kept])
@@ -80,9 +84,10 @@ class Updater:
 
         names = {FILTER, *(layer.table for layer in self._manifest.layers)}
         names |= {log.table for log in self._manifest.logs}
+        self._change_members(name=self._task.random_bytes(8).hex())
         self._change_manifest(
             version=self._target.number,
-            history=(*manifest.history, self._task.random_bytes(8).hex()),
+            history=(*manifest.history, self._members.name),
             tables={name: entry for name, entry in self._manifest.tables.items() if name in names},
         )
         self._target.commit(self._manifest, self._members)
@@ -102,7 +107,7 @@ class Updater:
                 return cuckoo
 
             buckets = self._assembly.design.buckets_for(len(entries))
-            table = with_room(self._assembly.layer_setting, buckets, fill)[1].table
+            table = with_room(self._assembly.for_layers().setting, buckets, fill)[1].table
         layer = StoredLayer(version=self._target.number, days=days, is_list=is_list)
         self._change_manifest(layers=(*self._manifest.layers, layer))
         self._add_table(layer.table, "layer", table)
@@ -124,8 +129,11 @@ class Updater:
             changes[changes[:, a] > changes[:, b], :2] for a, b in ((_IS, _WAS), (_WAS, _IS))
         )
         start, logs = self._manifest.filter_version, list(self._manifest.logs)
+        erased, departed = cuckoo.erase(departures, self._task)
+        if not erased.all():
+            raise damaged(self._database.folder, "its filter lacks a member of its roster")
         try:
-            edits = [cuckoo.erase(departures, self._task)[1], cuckoo.insert(joins, self._task)]
+            edits = [departed, cuckoo.insert(joins, self._task)]
         except FilterFullError:
             edits = []
         outcome = Outcome(grew=not edits)
@@ -138,6 +146,7 @@ class Updater:
             self._add_table(logs[-1].table, "edits", np.frombuffer(log, np.uint8).reshape(-1, 1))
             outcome = Outcome(edit_bytes=len(log))
         # No client would take more edits than new hints cost.
+        logs = logs[-_MOST_LOGS:]
         while sum(self._manifest.tables[log.table].rows for log in logs) > setting.setup_bytes():
             del logs[0]
         self._add_table(FILTER, FILTER, cuckoo.table)
@@ -150,7 +159,8 @@ class Updater:
     def _grown(self, buckets: int) -> CuckooFilter:
         secrets, design = self._database.secrets(), self._assembly.design
         items = self._database.private_table(self._members.roster, self._task)
-        buckets = max(buckets, design.buckets_for(len(items) + secrets.filler_users))
+        while buckets * design.bucket_size < len(items) + secrets.filler_users:
+            buckets *= 2
         seed, built_with = bytes.fromhex(secrets.filler_seed), secrets.roster.rows
 
         def fill(setting: Setting) -> CuckooFilter:

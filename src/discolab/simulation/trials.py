@@ -44,8 +44,8 @@ class Trial:
 def run_trial(params: SimulateParams, random: np.random.Generator, task: Task) -> Trial:
     require_memory(memory_for(params), "use fewer table_users or days")
     scale = scale_for(params)
-    joins, departures = (round(params.users * rate) for rate in (params.rate, params.leave_rate))
-    if scale > 1 and any(0 < count < _LEAST_DAILY_SAMPLE * scale for count in (joins, departures)):
+    daily = (params.users * params.rate, params.users * params.leave_rate)
+    if scale > 1 and any(0 < count < _LEAST_DAILY_SAMPLE * scale for count in daily):
         raise InputError(
             f"a filter of table_users would see under {_LEAST_DAILY_SAMPLE} joins or departures a "
             "day; raise table_users or the rate"
@@ -64,9 +64,11 @@ def run_trial(params: SimulateParams, random: np.random.Generator, task: Task) -
     for day in range(1, params.days + 1):
         done = building + (1 - building) * day / params.days
         task.report(done)
-        leaving = min(departures, users)
+        # Rounding the running totals carries each day's fraction over to the next.
+        joins, leaving = (round(count * day) - round(count * (day - 1)) for count in daily)
+        leaving = min(leaving, users)
         users += joins - leaving
-        small_joins = joins * day // scale - joins * (day - 1) // scale
+        small_joins = round(daily[0] * day / scale) - round(daily[0] * (day - 1) / scale)
         small_leaving = max(0, cuckoo.users + small_joins - users // scale)
         trace = cuckoo.live_a_day(small_joins, small_leaving, subtask(task, done, done))
         chain_lengths += trace.chain_lengths

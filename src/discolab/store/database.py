@@ -67,6 +67,20 @@ class Manifest(Document):
     filter_version: int = FIRST_VERSION
     layers: tuple[StoredLayer, ...] = ()
     logs: tuple[StoredLog, ...] = ()
+    keeps_layers: bool = False
+    """Whether the strategy ever does, so that clients should remember their contacts."""
+
+    def is_consistent(self) -> bool:
+        names = [FILTER, *(layer.table for layer in self.layers), *(log.table for log in self.logs)]
+        versions = [self.filter_version, *(layer.version for layer in self.layers)]
+        return (
+            self.tables.keys() >= set(names)
+            and len(self.history) + 1 == self.version == versions[-1]
+            and all(
+                0 < number <= self.version
+                for number in (*versions, *(log.start for log in self.logs))
+            )
+        )
 
 
 class Secrets(Document):
@@ -85,7 +99,8 @@ class Members(Document):
 
     KIND = "discolab database's list of members"
 
-    database: _Hex16
+    name: str
+    """The version's entry in the manifest's history."""
     roster: TableEntry
     dummies: int
     """Random items in the roster, which padded updates."""
@@ -110,8 +125,8 @@ class Database:
                 fault = f"has no {MANIFEST}" if folder.is_dir() else "is not a folder"
                 raise InputError(f"{folder} {fault}; make a database with discolab build")
         manifest = Manifest.read(folder / MANIFEST)
-        if FILTER not in manifest.tables:
-            raise damaged(folder / MANIFEST, "it lists no filter")
+        if not manifest.is_consistent():
+            raise damaged(folder / MANIFEST, "its tables and versions do not agree")
         return Database(folder, manifest)
 
     @property
@@ -156,15 +171,11 @@ class Database:
         if self.manifest.version == FIRST_VERSION:
             secrets = self.secrets()
             entries = secrets.roster.rows + secrets.filler_users
-            return Members(
-                database=secrets.database, roster=secrets.roster, dummies=0, filter_entries=entries
-            )
+            return Members(name="", roster=secrets.roster, dummies=0, filter_entries=entries)
         members = Members.read(path := self.folder / PRIVATE / members_file(self.manifest.version))
-        if (members.database, len(members.changes)) != (
-            self.manifest.database,
-            len(self.manifest.layers),
-        ):
-            raise InputError(f"{path} belongs to another database; copy the folder as a whole")
+        layers = len(self.manifest.layers)
+        if members.name != self.manifest.history[-1] or len(members.changes) != layers:
+            raise InputError(f"{path} belongs to another copy; copy the folder as a whole")
         return members
 
     def roster(self, task: Task) -> Items:

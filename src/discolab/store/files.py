@@ -104,6 +104,11 @@ def locked(folder: Path, rival: str) -> Iterator[None]:
         lock.release()
 
 
+def hide_duration(folder: Path) -> None:
+    """The lock's age would tell how long the PRF took, and so how many users were real."""
+    (folder / LOCK_FILE).touch()
+
+
 def writable_folder(path: Path) -> Path:
     """Makes and tries it, so that no long work ends on a folder that cannot be written."""
     with explaining("write in", path):

@@ -25,6 +25,7 @@ from discolab.store.files import (
     OWNER_ONLY_FILE,
     OWNER_ONLY_FOLDER,
     explaining,
+    hide_duration,
     locked,
     sync_folder,
 )
@@ -45,6 +46,7 @@ class Contents:
     oprf_secret: bytes
     filler_seed: bytes
     filler_users: int
+    keeps_layers: bool
 
 
 class NewDatabase:
@@ -73,9 +75,9 @@ class NewDatabase:
             version=FIRST_VERSION,
             design=contents.design,
             tables={FILTER: entry},
+            keeps_layers=contents.keeps_layers,
         ).write(self._folder / MANIFEST)
-        # The lock's age would tell how long the PRF took, and so how many users are real.
-        (self._folder / LOCK_FILE).touch()
+        hide_duration(self._folder)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from discolab.arrays import Table
 from discolab.store.database import MANIFEST, PRIVATE, Database, Manifest, Members, members_file
-from discolab.store.files import OWNER_ONLY_FILE, SHARED_FILE, explaining, locked
+from discolab.store.files import OWNER_ONLY_FILE, SHARED_FILE, explaining, hide_duration, locked
 from discolab.store.tables import TableEntry, write_pieces
 
 _OURS = re.compile(
@@ -31,6 +31,7 @@ class NextVersion:
     def commit(self, manifest: Manifest, members: Members) -> None:
         members.write(self.current.folder / PRIVATE / members_file(self.number), OWNER_ONLY_FILE)
         manifest.write(self.current.folder / MANIFEST)
+        hide_duration(self.current.folder)
 
 
 @contextmanager

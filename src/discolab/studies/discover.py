@@ -20,7 +20,7 @@ from discolab.protocols.disco import layered
 from discolab.protocols.disco.catching_up import Connection
 from discolab.protocols.disco.client import Outcome
 from discolab.protocols.disco.setting import Padding, Setting
-from discolab.registry import UPDATES, Assembly, assemble, stored_design
+from discolab.registry import Assembly, assemble, stored_design
 from discolab.report.progress import progress_bars
 from discolab.results.runs import Discovery, Match
 from discolab.runner import Runner
@@ -30,7 +30,6 @@ from discolab.service.on_disk import serve_folder
 from discolab.store.client_state import open_state
 from discolab.store.database import Database
 from discolab.store.files import as_path, reading_progress
-from discolab.updates.interface import UpdateStrategy
 
 
 def discover(
@@ -49,6 +48,9 @@ def discover(
     `threads`, `oprf` and `pir`, as in docs/reference.md.
     """
     params = DiscoverParams.of(options)
+    if (params.new_contacts or 0) > params.capacity:
+        limit = f"at most capacity, which is {params.capacity:,}"
+        raise InputError(f"new_contacts is {params.new_contacts:,}; it must be {limit}")
     state_folder = None if state is None else as_path(state, "state")
     runner, ledger = Runner(params.threads, bars=progress_bars(progress)), Ledger()
     book = _address_book(contacts, region, runner)
@@ -60,14 +62,15 @@ def discover(
         memory_needs(setting, padding, params.threads, indexed=False),
         "use a lower capacity, or a larger machine",
     )
-    strategy = UPDATES.built_in.get(database.manifest.design.updates, UpdateStrategy)
     habits = layered.Habits(
         params.capacity,
         params.new_contacts or usual_new_contacts(params.capacity, setting.partitions),
-        remembers=strategy.keeps_layers,
+        remembers=database.manifest.keeps_layers,
         lazy=params.lazy,
     )
-    link = Connection(database.stamp, setting, assembly.layer_setting, channel, runner, ledger)
+    link = Connection(
+        database.stamp, setting, assembly.for_layers().setting, channel, runner, ledger
+    )
     with open_state(state_folder, lasting_name(assembly.design.pir), database.stamp) as kept:
         outcome = layered.discover(link, kept, numbers_of(book), habits)
     return as_discovery(book, outcome, setting, ledger)

@@ -22,11 +22,10 @@ from discolab.studies.run import run
 def reproduce(
     selection: str | None = None,
     *,
-    measure: bool = False,
-    max_users: int | str | None = None,
     recorded: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
     progress: bool = True,
+    **options: object,
 ) -> Reproduction:
     """Each published cell, with the value that its formula gives and a status.
 
@@ -37,11 +36,11 @@ def reproduce(
     >>> [cell.status for cell in reproduce("ss23:1").cells]
     ['exact', 'unexplained', 'exact', 'exact']
     """
-    params = ReproduceParams.of({"measure": measure, "max_users": max_users})
+    params = ReproduceParams.of(options, also_known=("recorded", "out"))
     chosen = select(selection)
     if params.measure and recorded is not None:
         raise InputError("measure and recorded are two sources of measurements; give one")
-    if max_users is not None and not params.measure:
+    if "max_users" in params.model_fields_set and not params.measure:
         raise InputError("max_users is the scale of a measurement; give measure too")
     recording = None if recorded is None else read_recording(recorded)
     folder = None if out is None else Folder(out)

@@ -20,19 +20,17 @@ def schedule(
     contacts: int | str,
     partitions: int | str,
     *,
-    trials: int | str | None = None,
-    seed: int | str | None = None,
     progress: bool = True,
+    **options: object,
 ) -> Schedule:
     """The requests a partition that hide where the buckets of `contacts` contacts lie.
 
-    With `trials`, it also simulates that many batches, and counts the overflows at each load.
+    With `trials` and perhaps `seed`, it also simulates that many batches, and counts overflows.
 
     >>> schedule(1024, 64).queries_per_partition
     83
     """
-    given = {"contacts": contacts, "partitions": partitions, "trials": trials, "seed": seed}
-    params = ScheduleParams.of(given)
+    params = ScheduleParams.of({"contacts": contacts, "partitions": partitions, **options})
     sizes = (params.contacts, params.partitions)
     queries = scheduling.queries_per_partition(*sizes)
     return Schedule(

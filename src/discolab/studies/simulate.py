@@ -1,7 +1,7 @@
 """`simulate`: a growing filter day by day, and what each update strategy makes of it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -45,6 +45,11 @@ def simulate(
     655
     """
     params = SimulateParams.of(options)
+    if params.sync_every > params.days:
+        limit = f"at most days, which is {params.days:,}"
+        raise InputError(f"sync_every is {params.sync_every:,}; it must be {limit}")
+    if "updates" in params.model_fields_set:
+        raise InputError("there is no parameter 'updates'; did you mean strategy?")
     strategies = _strategies(strategy, params)
     assembly = assemble(params)
     start = Day(0, 0, params.users, params.buckets_for(params.users))
@@ -60,19 +65,23 @@ def simulate(
     trials = runner.map(
         "Simulating", lambda i, task: run_trial(params, streams[i], task), params.trials
     )
+    histories = [list(_as_priced(trial, params)) for trial in trials]
+    logs = np.mean([[pricing.log_bytes(d.buckets, d.edits) for d in h] for h in histories], axis=0)
     days: list[SimulatedDay] = []
     for name, each in strategies.items():
-        priced = [list(pricing.syncs(each, start, _as_priced(trial, params))) for trial in trials]
-        days += _days(name, trials, priced)
+        priced = [list(pricing.syncs(each, start, history)) for history in histories]
+        days += _days(name, trials, logs.tolist(), priced)
+    last_sync = params.days - params.days % params.sync_every
     return Simulation(
         params=params.model_dump(exclude={"updates", "protocol"}) | {"strategy": tuple(strategies)},
         days=tuple(days),
         strategies=tuple(
-            _total(name, [d for d in days if d.strategy == name]) for name in strategies
+            _total(name, [d for d in days if d.strategy == name and d.day <= last_sync])
+            for name in strategies
         ),
         chain_lengths=tuple(_chain_lengths(trials)),
         first_failure=_first_failure(trials),
-        shortcuts=tuple(_shortcuts(params)),
+        shortcuts=tuple(_shortcuts(params, strategies)),
     )
 
 
@@ -101,7 +110,10 @@ def _as_priced(trial: Trial, params: SimulateParams) -> Iterator[Day]:
 
 
 def _days(
-    name: str, trials: Sequence[Trial], priced: Sequence[Sequence[SyncCost | None]]
+    name: str,
+    trials: Sequence[Trial],
+    logs: Sequence[float],
+    priced: Sequence[Sequence[SyncCost | None]],
 ) -> Iterator[SimulatedDay]:
     storage = 0.0
     for number, found in enumerate(zip(*priced, strict=True)):
@@ -124,6 +136,7 @@ def _days(
             evictions_high=eviction_range[1],
             evicting_share=means["evicting_share"],
             changed_buckets=means["changed_buckets"],
+            edit_bytes=logs[number],
             rebuilds=means["rebuilds"],
             bytes=size,
             bytes_low=size_range[0],
@@ -155,11 +168,13 @@ def _first_failure(trials: Sequence[Trial]) -> FirstFailure | None:
     return FirstFailure(day, load, len(failures))
 
 
-def _shortcuts(params: SimulateParams) -> Iterator[str]:
+def _shortcuts(params: SimulateParams, strategies: Collection[str]) -> Iterator[str]:
     if (scale := scale_for(params)) > 1:
         yield (
             f"Scaled: a filter of {counted(params.users // scale, 'user')} at the same load stood "
             f"for the real one, and its counts are multiplied by about {scale:,}. A larger filter "
             "first fails at a slightly lower load."
         )
+    if params.days < params.merge_every and any(name.startswith("extra-db") for name in strategies):
+        yield f"No merge: the days end before extra-db's new hints on day {params.merge_every:,}."
     yield "The filter is simulated, and each strategy's formula turns its changes into bytes."

@@ -37,7 +37,13 @@ def summarize(
     ratios: list[statistics.Ratio] = []
     if against is not None:
         baseline, more = _read(against, "against")
+        keys = {key for row in (*study.rows, *baseline.rows) for key in row.options}
+        study, baseline = (
+            Study(s.label, statistics.with_defaults(s.rows, keys)) for s in (study, baseline)
+        )
         ratios = _compare(study, baseline)
+        if unmatched := len(study.means) - len(ratios):
+            notes.append(f"{counted(unmatched, 'mean')} had no counterpart, or one of zero.")
         notes += [
             *(f"In the other folder: {note}" for note in more),
             *_differences(study.rows, baseline.rows),
@@ -55,14 +61,15 @@ def summarize(
 
 def _read(folder: _Path, name: str) -> tuple[Study, list[str]]:
     label, rows, unreadable = read_results(as_path(folder, name))
-    current = statistics.current(rows)
+    current = statistics.current(rows, label.digests)
     counts = {
         "failed": counted(sum(bool(row.error) for row in current), "point"),
         "could not be read": counted(unreadable, "line"),
         "of an earlier plug-in or profile left out": counted(len(rows) - len(current), "point"),
     }
     notes = [f"{count} {fate}." for fate, count in counts.items() if not count.startswith("0 ")]
-    return Study(label, current), notes
+    notes += [f"The first failure: {row.error}." for row in current if row.error][:1]
+    return Study(label, statistics.with_defaults(current, Study(label, current).keys)), notes
 
 
 def _compare(study: Study, baseline: Study) -> list[statistics.Ratio]:
@@ -89,6 +96,8 @@ def _differences(ours: Sequence[Row], theirs: Sequence[Row]) -> Iterator[str]:
 def _write(summary: Summary, study: Study, folder: Folder) -> Summary:
     from discolab.report.plots.sweeps import plot_study, why_no_plot
 
+    for stale in ("ratios.md", "ratios.tex", "means.pdf", "means.png"):
+        folder.remove(stale)
     frame, parquet = study.frame(), io.BytesIO()
     frame.to_parquet(parquet)
     folder.write("points.parquet", parquet.getvalue())

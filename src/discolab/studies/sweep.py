@@ -13,6 +13,7 @@ from discolab.report.progress import progress_bars
 from discolab.results.sweeps import DryRun, Experiment, Experiments, Failure, Forecast, SweepResult
 from discolab.store.files import as_path
 from discolab.studies.kinds import KINDS
+from discolab.sweeps import statistics
 from discolab.sweeps.definition import Heading, experiment_names, read_definition
 from discolab.sweeps.folder import RESULTS, Label, open_results, read_results
 from discolab.sweeps.kind import Kind
@@ -23,6 +24,7 @@ from discolab.sweeps.study import Study, check_metrics
 from discolab.sweeps.worker import Chunk, Finished, work
 
 _MOST_FAILURES = 100
+_CHUNK_OF_PLUG_INS = 10  # Nobody knows how long one takes.
 
 
 def sweep(
@@ -68,7 +70,12 @@ def sweep(
     if params.dry_run:
         return _dry_run(grid, kind, folder)
     shown = heading.model_dump(include={"description", "x", "metrics"})
-    label = Label(command=kind.name, axes={key: grid.names(key) for key in grid.keys}, **shown)
+    label = Label(
+        command=kind.name,
+        digests=grid.digests(),
+        axes={key: grid.names(key) for key in grid.keys},
+        **shown,
+    )
     return _sweep(grid, kind, label, folder, params, progress)
 
 
@@ -107,18 +114,19 @@ def _sweep(
         failed=len(failures),
         failures=tuple(failures[:_MOST_FAILURES]),
         path=str(folder) if folder else None,
-        _study=Study(label, own),
+        _study=Study(label, statistics.with_defaults(own, grid.keys)),
     )
 
 
 def _compute(
     points: Sequence[Point], grid: Expansion, kind: Kind, params: SweepParams, stack: ExitStack
 ) -> Iterator[list[Finished]]:
-    starts = range(0, len(points), kind.chunk)
+    has_own_code = any(parcel.name.count(":") for parcel in grid.parcels.values())
+    size = min(kind.chunk, _CHUNK_OF_PLUG_INS) if has_own_code else kind.chunk
+    starts = range(0, len(points), size)
     cores = usable_cores()
     jobs = min(params.jobs or (1 if kind.timed else cores), cores)
-    chunks = [Chunk(kind, points[at : at + kind.chunk], grid.parcels, jobs) for at in starts]
-    has_own_code = any(parcel.name.count(":") for parcel in grid.parcels.values())
+    chunks = [Chunk(kind, points[at : at + size], grid.parcels, jobs) for at in starts]
     # A few formulas of ours are done before a process could start.
     if not chunks or (len(points) < kind.chunk and not (params.scheduler or has_own_code)):
         return map(work, chunks)

@@ -2,7 +2,9 @@
 
 import math
 import os
+import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,6 +17,8 @@ from discolab.machine import usable_cores
 from discolab.store.files import OWNER_ONLY_FOLDER, explaining
 
 _POLL_SECONDS = 0.02
+_PATIENCE_SECONDS = 10
+_WAITING = "discolab: waiting for cores that another timed point holds"
 
 
 @contextmanager
@@ -27,7 +31,12 @@ def own_cores(threads: int, memory_bytes: float) -> Iterator[list[int]]:
     allowed = sorted(os.sched_getaffinity(0) if can_pin else range(usable_cores()))
     for_memory = math.ceil(len(allowed) * memory_bytes / psutil.virtual_memory().total)
     with ExitStack() as held:
-        cores = _take(allowed, min(len(allowed), max(threads, for_memory)), held)[:threads]
+        notice = threading.Timer(_PATIENCE_SECONDS, print, [_WAITING], {"file": sys.stderr})
+        notice.start()
+        try:
+            cores = _take(allowed, min(len(allowed), max(threads, for_memory)), held)[:threads]
+        finally:
+            notice.cancel()
         if can_pin:
             os.sched_setaffinity(0, cores)
             held.callback(os.sched_setaffinity, 0, allowed)

@@ -75,6 +75,8 @@ def read_definition(source: Source, depth: int = 0) -> Definition:
     if source is None:
         return Definition()
     table, path = _read(source)
+    if not table:
+        raise InputError(f"{source} is empty; a sweep needs at least a kind or a [grid]")
     if unknown := [key for key in table if key not in (*_TABLES, *Heading.model_fields)]:
         way_out = nearest(unknown[0], (*Heading.model_fields, *_TABLES))
         where = "options go in [fixed] or [grid]" if way_out.startswith("choose") else way_out

@@ -28,6 +28,8 @@ class Label(Document):
     description: str = ""
     axes: dict[str, tuple[str, ...]] = {}  # noqa: RUF012 - pydantic copies it.
     """The options that vary, each with its values that are names, in their order."""
+    digests: dict[str, str] = {}  # noqa: RUF012
+    """Of its plug-ins and profiles, by name."""
     x: str | None = None
     metrics: tuple[str, ...] = ()
 

@@ -1,5 +1,6 @@
 """The figures that tables and plots take from a point's result. Less is better in each."""
 
+import statistics
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -29,6 +30,10 @@ class Row:
     version: str
     processor: str
     error: str | None
+    correct: bool
+    """False where a run did not give the plain intersection."""
+    params: Json
+    """As the command resolved them."""
     values: Mapping[str, float | None]
     origins: Mapping[str, str]
     """Of those that differ from the kind's."""
@@ -89,9 +94,9 @@ def _of_costs(time: str) -> dict[str, Metric]:
         "online_bytes": Metric("online traffic", "bytes", _total("bytes_sent", online)),
         "client_state_bytes": Metric("client state", "bytes", _key("client_state_bytes")),
         "server_setup_seconds": Metric("server set-up", "seconds", _total(time, ("server_setup",))),
-        "hint_seconds": Metric("set-up, server", "seconds", _total(time, setup, clients=False)),
+        "hint_seconds": Metric("hints, server", "seconds", _total(time, setup, clients=False)),
         "client_setup_seconds": Metric(
-            "set-up, client", "seconds", _total(time, setup, clients=True)
+            "hints, client", "seconds", _total(time, setup, clients=True)
         ),
         "online_server_seconds": Metric(
             "online, servers", "seconds", _total(time, online, clients=False)
@@ -129,6 +134,11 @@ METRICS: dict[str, dict[str, Metric]] = {
             "catching up, a day", "bytes", _of_strategy("bytes_per_day")
         ),
         "client_state_bytes": Metric("client state", "bytes", _of_strategy("client_storage_bytes")),
+        "edit_bytes_per_day": Metric(
+            "edit log, a day",
+            "bytes",
+            lambda result: statistics.fmean(day["edit_bytes"] for day in result["days"]),
+        ),
         "server_rows_per_day": Metric("rows read a day", "", _of_strategy("server_rows_per_day")),
     },
 }
@@ -154,6 +164,8 @@ def row_of(record: Json) -> Row:
         version=record["version"],
         processor=(result or record).get("machine", record["machine"])["processor"],
         error=record["error"],
+        correct=(result or {}).get("correct", True),
+        params=result["params"] if result else {},
         values={name: metric.read(result) for name, metric in metrics.items()},
         origins={"server_setup_seconds": "modelled"} if is_scaled else {},
         shortcuts=tuple(result["shortcuts"]) if result else (),

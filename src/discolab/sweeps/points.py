@@ -4,8 +4,10 @@ import hashlib
 import itertools
 import json
 import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from discolab.errors import InputError
 from discolab.sweeps.axes import MAX_POINTS, is_many, listed, value_of
@@ -35,6 +37,9 @@ class Expansion:
     parcels: Mapping[str, Parcel]
     keys: Sequence[str]
     """Of the axes."""
+
+    def digests(self) -> dict[str, str]:
+        return {p.options[key]: digest for p in self.points for key, digest in p.sources.items()}
 
     def names(self, key: str) -> tuple[str, ...]:
         values = dict.fromkeys(point.options.get(key) for point in self.points)
@@ -68,6 +73,7 @@ def expand(definition: Definition, heading: Heading, kind: Kind) -> Expansion:
         for key, value in options.items()
         if isinstance(value, str) and (parcel := parcel_for(key, value))
     }
+    names = _distinct_names(parcels)
     rules = [_rule(kind, table) for table in definition.exclude]
     grid = [options for options in _product(fixed, axes) if not _excluded(kind, options, rules)]
     if not grid:
@@ -80,7 +86,7 @@ def expand(definition: Definition, heading: Heading, kind: Kind) -> Expansion:
         point.id: point
         for repeat in range(heading.repeats)
         for options in itertools.chain(*groups.values())
-        if (point := _point(kind, options, parcels, repeat, heading.seed))
+        if (point := _point(kind, options, names, repeat, heading.seed))
     }
     by_digest = {parcel.digest: parcel for parcel in parcels.values()}
     return Expansion(list(points.values()), by_digest, [key for axis in written for key in axis])
@@ -96,6 +102,18 @@ def _written(kind: Kind, axis: Mapping[str, object]) -> dict[str, Sequence[objec
 
 def _checked(kind: Kind, options: Options) -> dict[str, object]:
     return {key: value_of(kind, key, value) for key, value in options.items()}
+
+
+def _distinct_names(
+    parcels: Mapping[tuple[str, str], Parcel],
+) -> dict[tuple[str, str], tuple[str, str]]:
+    """The name and digest of each. Files of one name are told apart by their folders."""
+    names = {}
+    for item, parcel in parcels.items():
+        folders = {other.folder for other in parcels.values() if other.name == parcel.name}
+        folder = Path(parcel.folder).relative_to(os.path.commonpath(list(folders)))
+        names[item] = (str(folder / parcel.name), parcel.digest)
+    return names
 
 
 def _product(fixed: Options, axes: Sequence[Sequence[Options]]) -> Iterator[Options]:
@@ -127,13 +145,13 @@ def _excluded(kind: Kind, options: Options, rules: Sequence[Mapping[str, list[ob
 def _point(
     kind: Kind,
     options: Options,
-    parcels: Mapping[tuple[str, str], Parcel],
+    names: Mapping[tuple[str, str], tuple[str, str]],
     repeat: int,
     sweep_seed: int,
 ) -> Point:
-    files = {item[0]: parcels[item] for item in options.items() if item in parcels}
-    options = {**options, **{key: parcel.name for key, parcel in files.items()}}
-    sources = {key: parcel.digest for key, parcel in files.items()}
+    files = {item[0]: names[item] for item in options.items() if item in names}
+    options = {**options, **{key: name for key, (name, _) in files.items()}}
+    sources = {key: digest for key, (_, digest) in files.items()}
     # One seed for all the points of a repeat, so that they can share a database. It is short
     # enough for any reader of JSON.
     seed = int(_digest([sweep_seed, repeat])[:12], 16)

@@ -1,5 +1,7 @@
 """Where chunks run: on local processes, or on a Dask cluster."""
 
+import ctypes
+import logging
 import os
 import signal
 import sys
@@ -7,7 +9,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -15,6 +17,7 @@ from discolab.errors import InputError, ProtocolError
 from discolab.sweeps.worker import Chunk, Finished, failure, work
 
 _CONNECT_SECONDS = 10
+_PR_SET_PDEATHSIG = 1
 _RESUME = "finished points are kept, and the same command goes on from them"
 
 
@@ -50,7 +53,9 @@ def run_chunks(pool: Pool, chunks: Sequence[Chunk]) -> Iterator[list[Finished]]:
                 else:
                     reason = "its process died: it crashed, or the system ended it for its memory"
                     yield [failure(chunk.kind, chunk.points[0], reason)]
-            except (CancelledError, OSError, ImportError) as error:
+            except CancelledError:
+                raise ProtocolError(f"the scheduler is gone; {_RESUME}") from None
+            except (OSError, ImportError) as error:
                 raise ProtocolError(
                     f"the workers cannot be used ({error!r:.200}); {_RESUME}"
                 ) from None
@@ -92,6 +97,9 @@ def _serve(parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(sys.stderr.fileno(), 1)  # Also what a plug-in's C code prints stays out of the result.
+    if sys.platform == "linux":  # The thread cannot run while a plug-in holds the GIL.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     threading.Thread(target=watch, daemon=True).start()
 
 
@@ -145,5 +153,10 @@ def cluster_pool(scheduler: str) -> Iterator[Pool]:
     except (ValueError, TypeError, KeyError):
         message = f"scheduler is {scheduler!r:.200}; write it like tcp://127.0.0.1:8786"
         raise InputError(message) from None
-    with client:
-        yield _ClusterPool(client, KilledWorker)
+    # Dask logs a traceback for a lost scheduler, which our own error explains.
+    logger = logging.getLogger("distributed")
+    with ExitStack() as stack:
+        for each in (logger, logger.getChild("client"), logger.getChild("core")):
+            stack.callback(each.setLevel, each.level)
+            each.setLevel(logging.CRITICAL)
+        yield _ClusterPool(stack.enter_context(client), KilledWorker)

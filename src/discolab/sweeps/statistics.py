@@ -3,8 +3,8 @@
 import itertools
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from discolab.intervals import interval, student_quantile
 from discolab.sweeps.kind import Options
@@ -33,10 +33,26 @@ class Ratio:
     high: float | None
 
 
-def current(rows: Sequence[Row]) -> list[Row]:
-    """Without the points of a plug-in or a profile that has changed since."""
-    latest = {_name(row.options): row.sources for row in rows}
-    return [row for row in rows if row.sources == latest[_name(row.options)]]
+def current(rows: Sequence[Row], digests: Mapping[str, str]) -> list[Row]:
+    """Without the points of a plug-in or a profile that has changed since. Its version is the
+    one in `digests`, or else that of its last point."""
+    latest = {row.options[key]: digest for row in rows for key, digest in row.sources.items()}
+    latest |= digests
+    return [row for row in rows if all(latest[row.options[k]] == d for k, d in row.sources.items())]
+
+
+def with_defaults(rows: Sequence[Row], keys: Iterable[str]) -> list[Row]:
+    """Writes out an option that was left to a default, if that was the same throughout. Points
+    that then turn out to be one count once."""
+    for key in keys:
+        defaults = {
+            repr(row.params.get(key)): row.params.get(key)
+            for row in rows
+            if key not in row.options and row.params
+        }
+        if len(defaults) == 1 and (default := next(iter(defaults.values()))) is not None:
+            rows = [replace(row, options={key: default, **row.options}) for row in rows]
+    return list({(_name(row.options), row.seed): row for row in rows}.values())
 
 
 def varying_keys(rows: Sequence[Row], first: Sequence[str]) -> list[str]:

@@ -13,7 +13,7 @@ from discolab.sweeps.metrics import METRICS, ORIGINS, USUAL_METRICS, Metric, Row
 if TYPE_CHECKING:
     import pandas as pd
 
-_PROVENANCE = ("error", "id", "seed", "version", "processor")
+_PROVENANCE = ("correct", "error", "id", "seed", "version", "processor")
 
 WORKLOAD = (
     "users",

@@ -15,7 +15,7 @@ _TOMBSTONE_DOMAIN = np.frombuffer(b"discolab tombstone", np.uint8)
 
 
 def entries_for(items: Items, departed: Flags, task: Task) -> Items:
-    """An item, or its tombstone. Nobody who lacks the item can tell which, or link the two.
+    """An item, or its tombstone. The entry alone does not tell which, nor link the two.
 
     A client asks for the tombstone of a contact that is registered, and for the item of one that
     is not, so a layer costs it one lookup a contact.

@@ -33,6 +33,15 @@ def _in_place(sources: Sources) -> Iterator[Figure]:
         yield Figure(f"{rate}% a day, day 1: one edit for each insertion", "", least, "MiB", 1)
         yield Figure(f"{rate}% a day, day 1: all writes, simulated", "", truly, "MiB", 1)
 
+    for strategy, name in (
+        ("in-place", "all writes, simulated"),
+        ("extra-db-pk", "public-key PSI"),
+    ):
+        printed = _printed(sources, "2", "comm_per_day", strategy=strategy, rate_pct="1.0", days=30)
+        by_public_key = hsw23.public_key_psi_bytes(_changes("1.0"), 1024, 30) / MIB
+        size = in_place_mib(0.01, 30)[1] if strategy == "in-place" else by_public_key
+        yield Figure(f"1.0% a day, 30 days: {name}", printed, size, "MiB", 1)
+
 
 def _extra_database(sources: Sources) -> Iterator[Figure]:
     for rate in _RATES:
@@ -65,9 +74,9 @@ def _base_phase(sources: Sources) -> Iterator[Figure]:
 
 
 def _total_gain(sources: Sources) -> Iterator[Figure]:
-    yield Figure("All phases", _printed(sources, "text", "total_gain"), text.total_gain(), "x", 1)
+    yield Figure("All phases", _printed(sources, "text", "total_gain"), text.total_gain(), "x")
     setup = Filter(2**31).download_bytes / setting.pir(2**31, 1024, 64).hints
-    yield Figure("The set-up alone", _printed(sources, "text", "setup_gain"), setup, "x", 1)
+    yield Figure("The set-up alone", _printed(sources, "text", "setup_gain"), setup, "x")
 
 
 def _filter_download(sources: Sources) -> Iterator[Figure]:
@@ -108,7 +117,8 @@ PAPER_ERRATA = (
         "Table 2, in-place edits",
         "The row counts evictions, and not the write that ends each insertion.",
         "Every insertion changes at least one bucket, and an edit is 128 bits. That alone is more "
-        "than the printed values. The ranking of the strategies stands.",
+        "than the printed values for day 1. The additional database stays the cheapest; at 1% over "
+        "30 days, in-place edits become the dearest.",
         _in_place,
     ),
     Erratum(
@@ -123,7 +133,7 @@ PAPER_ERRATA = (
     Erratum(
         3,
         "Sect. 4.1",
-        "Scaling the traffic of one contact repeats the framing of each message.",
+        "The sizes are those of one contact scaled up, which overcounts the messages' framing.",
         "73.49 KiB, the traffic for one contact, scales to the printed sizes. The message format "
         "behind Table 3 gives less, and the slides have 2.59 MiB. The gain of 24x stands.",
         _scheduling,

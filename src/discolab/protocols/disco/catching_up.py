@@ -143,12 +143,18 @@ def _download(
     link: Connection, state: State, name: str, listed: Listing, phase: Phase
 ) -> np.ndarray:
     kept = state.read(name, Kind.HINTS)
-    if kept is None or kept.stamp != listed.stamp:
-        request = Message(Kind.HINT_REQUEST, listed.stamp).encode()
-        answer = link.channel.exchange({"offline": request}, link.ledger.meter(phase, "hints"))
-        kept = Message.decode(answer["offline"])
-        (entries,) = kept.expect(Kind.HINTS, listed.stamp, 1)
-        if len(entries) != listed.rows * LIST_ENTRY.itemsize:
-            raise ProtocolError(f"a list of {listed.rows} changes has {len(entries)} bytes")
-        state.write(name, kept)
-    return np.frombuffer(kept.parts[0], LIST_ENTRY)
+    if kept is not None and kept.stamp == listed.stamp:
+        with state.blaming(name):
+            return _entries(kept, listed)
+    request = Message(Kind.HINT_REQUEST, listed.stamp).encode()
+    answer = link.channel.exchange({"offline": request}, link.ledger.meter(phase, "hints"))
+    entries = _entries(fetched := Message.decode(answer["offline"]), listed)
+    state.write(name, fetched)
+    return entries
+
+
+def _entries(message: Message, listed: Listing) -> np.ndarray:
+    (entries,) = message.expect(Kind.HINTS, listed.stamp, 1)
+    if len(entries) != listed.rows * LIST_ENTRY.itemsize:
+        raise ProtocolError(f"a list of {listed.rows} changes has {len(entries)} bytes")
+    return np.frombuffer(entries, LIST_ENTRY)

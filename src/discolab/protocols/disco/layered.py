@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from discolab.arrays import PhoneNumbers
+from discolab.errors import ProtocolError
 from discolab.ledger import Phase
 from discolab.net.messages import Kind, Message
 from discolab.protocols.disco.catching_up import Connection, DownloadedLayer, catch_up
@@ -41,6 +42,9 @@ def discover(link: Connection, state: State, numbers: PhoneNumbers, habits: Habi
         and tables.catalogue.knows_contacts
         and memory.stamp.version >= main.stamp.version
     ):
+        with state.blaming(_CONTACTS):
+            if len(memory.parts[0]) % _CONTACT.itemsize:
+                raise ProtocolError("it is no list of contacts")
         known = np.frombuffer(memory.parts[0], _CONTACT)
         _, now, then = np.intersect1d(distinct, known["number"], return_indices=True)
         if len(book) - len(now) <= habits.new_contacts:

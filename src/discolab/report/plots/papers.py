@@ -42,6 +42,8 @@ def plot_agreement(result: Reproduction) -> list[Axes]:
                 change, rows, **series_style(number), ls="", ms=4, label=f"{label} ({len(own)})"
             )
     axes.set_xscale("symlog", linthresh=1)
+    low, high = axes.get_xlim()
+    axes.set_xlim(min(low, -12), max(high, 12))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_yticks(range(len(tables)), tables)
     axes.set_ylim(len(tables) - 0.5, -0.5)
@@ -69,7 +71,7 @@ def plot_measurements(result: Reproduction) -> list[Axes]:
             _SECONDS[m.unit] * v for v in (published[m.paper, m.table, m.row, m.column], m.value)
         )
         axes.plot([ours, theirs], [row, row], color="lightgrey")
-        axes.plot(theirs, row, "s", color=ORANGE, label="published, on the paper's hardware")
+        axes.plot(theirs, row, "s", color=ORANGE, label="published, at the paper's size")
         is_measured = m.origin == "measured"
         label = "discolab, measured" + ", plus a modelled link" * (not is_measured)
         axes.plot(ours, row, "o", color=BLUE, mfc=BLUE if is_measured else "white", label=label)

@@ -48,8 +48,10 @@ def legend_above(figure: Figure, keys: Mapping[str, Artist], columns: int) -> No
 
 def plain_log_axis(axes: Axes, name: str) -> None:
     """A logarithmic axis whose ticks are plain numbers, and never fewer than two. Call it last."""
-    getattr(axes, f"set_{name}scale")("log")
     axis = getattr(axes, f"{name}axis")
+    if axis.get_data_interval().max() <= 0:
+        return
+    getattr(axes, f"set_{name}scale")("log")
     low, high = sorted(axis.get_view_interval())
     if high < 3 * low:
         getattr(axes, f"set_{name}scale")("linear")

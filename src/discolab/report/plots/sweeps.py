@@ -95,8 +95,8 @@ def _panel(
             m.options[x] if is_numeric else values.index(m.options.get(x)) + shift for m in means
         ]
         middle, high = np.array([(m.mean, m.high or m.mean) for m in means]).T / scale
-        # No metric is negative, though an interval of few repeats may reach below zero.
-        below = np.minimum(high - middle, middle * (0.9 if is_log else 1))
+        # An interval of few repeats may reach below zero. It then runs off the axis.
+        below = np.minimum(high - middle, middle * (1 - 1e-9))
         style = series_style(number)
         style.update(ls="-" * is_numeric, ms=4, lw=1.2)
         bars = [below, high - middle] if any(high > middle) else None
@@ -107,10 +107,13 @@ def _panel(
     zeros = ", zeros left out" * (is_log and len(heights) < len(everything))
     axes.set_title(origins + intervals + zeros, fontsize=9, loc="right", color="dimgrey")
     axes.set(xlabel=x.replace("_", " "), ylabel=metric.title + f" ({unit})" * bool(unit))
+    top = max(mean.high or mean.mean for mean in everything) / scale
     if is_log:
+        axes.set_yscale("log")
+        axes.set_ylim(min(heights) / scale / 2, top * 1.5)
         plain_log_axis(axes, "y")
     else:
-        axes.set_ylim(0, None if heights else 1)
+        axes.set_ylim(0, 1.06 * top or 1)
     _x_axis(axes, values, is_numeric)
 
 

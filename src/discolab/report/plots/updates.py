@@ -58,6 +58,8 @@ def plot_simulation(result: Simulation, x: str) -> list[Axes]:
 
 
 def _evictions(axes: Axes, days: Sequence[SimulatedDay], x: str) -> None:
+    # On the day of a rebuild, the evictions were at one load and the day ends at another.
+    days = [day for day in days if x == "day" or not day.rebuilds] or days
     counts = [(d.evictions, (d.evictions_high or d.evictions) - d.evictions) for d in days]
     mean, reach = np.array(counts).T / max(1, days[0].insertions)
     places = [getattr(day, x) for day in days]

@@ -1,6 +1,7 @@
 """What to show of `cost` and `plan`."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from discolab.costs.planner import AIMS, LIMITS, Candidate
@@ -38,7 +39,8 @@ def _cost(result: CostResult) -> Iterator[Block]:
     params = result.params
     counting = "our wire format" if params["accounting"] == "wire" else "its authors' accounting"
     yield f"{_design(params)} All is modelled, in {counting}. {_hardware(result)}"
-    yield cost_table(result.costs)
+    note = "A sender's time includes its bytes' on the link." * bool(params["download"])
+    yield replace(cost_table(result.costs), note=note)
     yield _waits(result)
     yield (
         f"Client state: {format_bytes(result.client_state_bytes)}. "
@@ -80,6 +82,8 @@ def _design(params: Mapping[str, Any]) -> str:
             f"{counted(params['queries_per_partition'], 'request')} each, "
             f"hint factor {params['hint_factor']}"
         )
+    if params["change_rate"] and params["updates"]:
+        text += f", updates {params['updates']}"
     if params["bin_factor"]:
         text += f", c = {params['bin_factor']:g}, b = {params['block_size']}"
     return text + "."
@@ -103,7 +107,12 @@ def _seconds(seconds: float) -> str:
     return format_seconds(seconds) if seconds else ""
 
 
+def _untimed_phases(result: CostResult) -> set[str]:
+    return {step.partition(":")[0] for step in result.untimed_steps}
+
+
 def _waits(result: CostResult) -> Grid:
+    untimed = _untimed_phases(result)
     columns = ["phase", "paid", "up", "down", "round trips", "computing", "link", "wait"]
     rows = [
         [
@@ -112,7 +121,9 @@ def _waits(result: CostResult) -> Grid:
             format_bytes(wait.bytes_up),
             format_bytes(wait.bytes_down),
             f"{wait.round_trips:,}",
-            *map(_seconds, (wait.compute_seconds, wait.link_seconds, wait.seconds)),
+            "unknown" if wait.phase in untimed else _seconds(wait.compute_seconds),
+            _seconds(wait.link_seconds),
+            ("over " * (wait.phase in untimed) + _seconds(wait.seconds)) * bool(wait.seconds),
         ]
         for wait in result.phases
     ]
@@ -130,16 +141,16 @@ def _dollars(result: CostResult) -> Grid:
         if totals[name]
     ]
     sums = [*(sum(bill.items.values()) for bill in bills), totals["total"]]
-    rows.append(["total", *map(format_dollars, sums)])
+    unpriced = _untimed_phases(result) & {"base", "online"} and params["online_seconds"] is None
+    rows.append(["total, without computation" if unpriced else "total", *map(format_dollars, sums)])
     note = (
         f"For {params['discoveries_per_second']:,g} discoveries a second, "
-        f"{counted(params['cores_per_instance'], 'core')} an instance, and new hints for "
-        f"{params['reinstall_rate']:.0%} of the users a year."
+        f"{counted(params['cores_per_instance'], 'core')} an instance, and "
+        f"{params['reinstall_rate']:.0%} of the users setting up anew a year."
     )
     if enclave := totals["enclave"]:
-        note += (
-            f" That is {totals['total'] / enclave:,.1f}x an enclave's {format_dollars(enclave)}."
-        )
+        times = "over " * bool(unpriced) + f"{totals['total'] / enclave:,.1f}x"
+        note += f" That is {times} an enclave's {format_dollars(enclave)}."
     return Grid("Dollars a year", columns, rows, columns[1:], note=note)
 
 

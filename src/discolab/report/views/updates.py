@@ -92,7 +92,15 @@ def _simulation(result: Simulation) -> Iterator[Block]:
 def _filter_by_day(result: Simulation) -> Grid:
     days = result.days[: result.params["days"]]
     step = -(-len(days) // _MOST_DAYS_SHOWN)
-    columns = ["day", "load", "insertions", "that evict", "evictions", "changed buckets"]
+    columns = [
+        "day",
+        "load",
+        "insertions",
+        "that evict",
+        "evictions",
+        "changed buckets",
+        "edit log",
+    ]
     rows = [
         [
             f"{day.day:,}",
@@ -102,6 +110,7 @@ def _filter_by_day(result: Simulation) -> Grid:
             f"{day.evictions:,.0f}"
             + (f" ± {day.evictions_high - day.evictions:,.0f}" if day.evictions_high else ""),
             "all" if day.rebuilds else f"{day.changed_buckets:,.0f}",
+            "" if day.rebuilds else format_bytes(day.edit_bytes),
         ]
         for day in days
         if day.day % step == 0 or day.day in (1, len(days))
