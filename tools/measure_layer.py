@@ -10,6 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pandas as pd
+
 import discolab
 from discolab.units import parse_count
 
@@ -35,7 +37,7 @@ def main(users: int, hint_factor: str) -> None:
         day = discolab.update(db, add=listed, remove=numbers(0, 10))
         after = discolab.discover(contacts, db, state=state)
     print(f"{day.added:,} joined; matches went from {len(before.matches)} to {len(after.matches)}")
-    counted = after.to_pandas().groupby("phase").bytes_sent.sum()
+    counted = pd.DataFrame(after.costs).groupby("phase").bytes_sent.sum()
     layer, batch = counted["update"], full.days[-1].online_bytes
     for name, size in {
         "The layer, counted": layer,
