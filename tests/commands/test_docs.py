@@ -37,5 +37,5 @@ def test_the_commands_in_the_readme(tmp_path):
     (tmp_path / "data").symlink_to(ROOT / "data")
     lines = re.findall(r"^discolab (\w+ .*--.*)$", (ROOT / "README.md").read_text(), re.MULTILINE)
     runs = [cli(*shlex.split(line), cwd=tmp_path) for line in lines]
-    assert [run.returncode for run in runs] == [0] * 4
+    assert [run.returncode for run in runs] == [0] * 7
     assert runs[1].stdout.startswith("Registered: 5 of 11 numbers.")
