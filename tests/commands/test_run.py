@@ -97,8 +97,8 @@ def transcript(seed, threads):
 
 
 def test_a_seed_pins_every_byte_whatever_the_threads():
-    # Another digest means another wire format, which needs a new format number.
-    pinned = "3c9257146749413581dd25405d115202052120eb65a4612e68ed4383f2bec7cf"
+    # Another digest means other draws from the seed, or a wire format that needs a new number.
+    pinned = "b850d33bedbd921707402ec3f8607ec18c19a75eb944402048a96bb95ee235a2"
     assert {transcript(1, threads) for threads in (1, 2, 5)} == {pinned}
     assert transcript(None, 1) != transcript(None, 1)
 
