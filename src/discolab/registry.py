@@ -68,12 +68,13 @@ SIMULATED_UPDATES = Shelf[UpdateStrategy](
 )
 
 
-def strategy_for(shelf: Shelf[UpdateStrategy], name: str, merge_every: int) -> UpdateStrategy:
-    if shelf is UPDATES and name in SIMULATED_UPDATES.built_in.keys() - UPDATES.built_in.keys():
+def _live_strategy(design: Design) -> UpdateStrategy:
+    name = design.updates
+    if name in SIMULATED_UPDATES.built_in.keys() - UPDATES.built_in.keys():
         raise InputError(
             f"updates is {name!r}, which needs a client that holds the filter: krs19's"
         )
-    return shelf.find(name)(merge_every)
+    return UPDATES.find(name)(design.merge_every)
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def assemble(design: Design) -> Assembly:
         design,
         OPRFS.find(design.oprf)(),
         PIR_SCHEMES.find(design.pir),
-        strategy_for(UPDATES, design.updates, design.merge_every),
+        _live_strategy(design),
     )
 
 

@@ -28,8 +28,9 @@ _Actor = tuple[Phase, Step, Party]
 
 @dataclass(frozen=True, kw_only=True)
 class Estimate:
-    params: Mapping[str, Any]
     costs: tuple[Cost, ...]
+    shortcuts: tuple[str, ...]
+    params: Mapping[str, Any]
     phases: tuple[Wait, ...]
     client_state_bytes: int
     server_table_bytes: int
@@ -38,7 +39,6 @@ class Estimate:
     untimed_steps: tuple[str, ...]
     """Those whose computation is in no time and no price."""
     machine: Mapping[str, Any]
-    shortcuts: tuple[str, ...]
 
 
 def estimate(params: CostParams) -> Estimate:

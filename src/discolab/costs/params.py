@@ -81,3 +81,4 @@ class PlanParams(Goal, CostParams):
 
 
 COST_ONLY = (*Deployment.model_fields, *Goal.model_fields)
+NOT_FOR_COST = (*RUN_ONLY, *Goal.model_fields)

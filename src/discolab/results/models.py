@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from discolab.costs.dollars import Bill
+from discolab.costs.estimate import Estimate
 from discolab.costs.planner import Candidate, Influence
-from discolab.costs.waits import Wait
 from discolab.ledger import Origin
 from discolab.results.base import Costed, Result
 
@@ -15,15 +14,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class CostResult(Costed):
-    params: Mapping[str, Any]
-    phases: tuple[Wait, ...]
-    client_state_bytes: int
-    server_table_bytes: int
-    dollars_per_year: Mapping[str, float]
-    operators: tuple[Bill, ...]
-    untimed_steps: tuple[str, ...]
-    machine: Mapping[str, Any]
+class CostResult(Costed, Estimate):
+    """An estimate that can be shown."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -112,12 +112,12 @@ def _roster(oprf: OprfServer, spread: PhoneNumbers, folder: Path, runner: Runner
 
 
 def _require_room(setting: Setting, users: int, folder: Path) -> None:
-    table_bytes = setting.filter.buckets * setting.filter.row_bytes
     require_memory(
-        {"the filter": table_bytes, "sorting": _WORKING_BYTES},
+        {"the filter": setting.table_bytes, "sorting": _WORKING_BYTES},
         "use fewer users, a lower pad_to, or a larger machine",
     )
-    needed, free = table_bytes + users * _DISK_BYTES_PER_USER, shutil.disk_usage(folder).free
+    needed = setting.table_bytes + users * _DISK_BYTES_PER_USER
+    free = shutil.disk_usage(folder).free
     if needed > free:
         raise InputError(
             f"this needs {format_bytes(needed)} of disk in {folder.parent}, and "

@@ -185,9 +185,7 @@ class Updater:
 
 
 def _admit(setting: Setting) -> None:
-    require_memory(
-        {"the filter": setting.filter.buckets * setting.filter.row_bytes}, "use a larger machine"
-    )
+    require_memory({"the filter": setting.table_bytes}, "use a larger machine")
 
 
 def _changes(items: Items, *, joined: bool) -> Items:

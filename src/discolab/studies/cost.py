@@ -2,7 +2,7 @@
 
 from discolab.configs import Source, configured
 from discolab.costs.estimate import estimate
-from discolab.costs.params import RUN_ONLY, CostParams, Goal
+from discolab.costs.params import NOT_FOR_COST, CostParams
 from discolab.results.models import CostResult
 
 
@@ -15,5 +15,5 @@ def cost(config: Source = None, **options: object) -> CostResult:
     >>> cost("hsw23", accounting="authors").phases[0].bytes_down / 2**20
     66.0
     """
-    with configured(CostParams, config, options, (*RUN_ONLY, *Goal.model_fields)) as params:
+    with configured(CostParams, config, options, NOT_FOR_COST) as params:
         return CostResult(**vars(estimate(params)))

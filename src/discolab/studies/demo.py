@@ -14,7 +14,6 @@ from discolab.registry import assemble
 from discolab.report.progress import progress_bars
 from discolab.results.runs import DemoResult, Sighting
 from discolab.runner import Runner
-from discolab.scheduling import queries_per_partition
 from discolab.service.in_memory import build_in_memory
 from discolab.studies.discover import as_discovery, numbers_of
 
@@ -38,7 +37,7 @@ def demo(*, progress: bool = True) -> DemoResult:
     client = Client(setting, database.stamp, tap, runner, ledger)
     client.set_up()
     client.index_hints()
-    padding = Padding(params.capacity, queries_per_partition(params.capacity, _PARTITIONS))
+    padding = setting.padding_for(params.capacity)
     found = as_discovery(book, client.discover(numbers_of(book), padding), setting, ledger)
 
     expected = [contact.number for contact in book.contacts if contact.number in registered]

@@ -19,12 +19,12 @@ from discolab.plugins import lasting_name
 from discolab.protocols.disco import layered
 from discolab.protocols.disco.catching_up import Connection
 from discolab.protocols.disco.client import Outcome
-from discolab.protocols.disco.setting import Padding, Setting
+from discolab.protocols.disco.setting import Setting
 from discolab.registry import Assembly, assemble, stored_design
 from discolab.report.progress import progress_bars
 from discolab.results.runs import Discovery, Match
 from discolab.runner import Runner
-from discolab.scheduling import queries_per_partition, usual_new_contacts
+from discolab.scheduling import usual_new_contacts
 from discolab.service.local import IN_ONE_PROCESS, memory_needs
 from discolab.service.on_disk import serve_folder
 from discolab.store.client_state import open_state
@@ -56,7 +56,7 @@ def discover(
     book = _address_book(contacts, region, runner)
     database, assembly, channel = _open(as_path(db, "db"), params, runner)
     setting = assembly.setting(database.buckets)
-    padding = Padding(params.capacity, queries_per_partition(params.capacity, setting.partitions))
+    padding = setting.padding_for(params.capacity)
     # No index: one shared walk through the hints is quicker than building one to use once.
     require_memory(
         memory_needs(setting, padding, params.threads, indexed=False),

@@ -5,7 +5,7 @@ from typing import Any
 
 from discolab.costs.estimate import estimate
 from discolab.costs.links import link_of
-from discolab.costs.params import COST_ONLY, RUN_ONLY, CostParams, Goal
+from discolab.costs.params import COST_ONLY, NOT_FOR_COST, RUN_ONLY, CostParams
 from discolab.costs.profiles import default_profile, find_profile
 from discolab.costs.protocols import check_name
 from discolab.machine import usable_cores
@@ -118,7 +118,7 @@ KINDS = {
         needs=_needs_of_cost,
         check_names=_check_name_for_cost,
         chunk=250,
-        ignored=(*RUN_ONLY, *Goal.model_fields),
+        ignored=NOT_FOR_COST,
         defaults=_own_profile,
     ),
     "simulate": Kind(

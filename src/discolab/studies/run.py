@@ -123,7 +123,7 @@ def _padding(params: RunParams, setting: Setting) -> Padding:
 
 def memory_for(setting: Setting, params: RunParams) -> dict[str, float]:
     needs = memory_needs(setting, _padding(params, setting), params.threads, indexed=params.index)
-    return needs | {_FILTER: setting.filter.buckets * setting.filter.row_bytes}
+    return needs | {_FILTER: setting.table_bytes}
 
 
 @dataclass

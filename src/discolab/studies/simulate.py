@@ -1,16 +1,16 @@
 """`simulate`: a growing filter day by day, and what each update strategy makes of it."""
 
-import math
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from discolab.costs.authors.hsw23 import edit_bytes
 from discolab.costs.syncs import Day, Pricing
+from discolab.cuckoo.filter import FilterShape
 from discolab.errors import InputError
 from discolab.intervals import interval
 from discolab.params import SimulateParams
-from discolab.registry import SIMULATED_UPDATES, assemble, strategy_for
+from discolab.registry import SIMULATED_UPDATES, assemble
 from discolab.report.progress import progress_bars
 from discolab.results.updates import (
     ChainLength,
@@ -54,11 +54,9 @@ def simulate(
     assembly = assemble(params)
     start = Day(0, 0, params.users, params.buckets_for(params.users))
     params.partitions_for(start.buckets)
-    bucket = math.ceil(params.bucket_size * params.tag_bits / 8)
+    bucket = FilterShape(1, params.bucket_size, params.tag_bits).row_bytes
     plain = edit_bytes(bucket) if params.edit_log == "paper" else None
-    pricing = Pricing(
-        assembly, max(1, params.contacts), params.new_contacts, params.sync_every, 0, plain
-    )
+    pricing = Pricing(assembly, params.contacts, params.new_contacts, params.sync_every, 0, plain)
 
     runner = Runner(bars=progress_bars(progress))
     streams = np.random.default_rng(params.seed).spawn(params.trials)
@@ -95,7 +93,7 @@ def _strategies(given: object, params: SimulateParams) -> dict[str, UpdateStrate
         if isinstance(made, UpdateStrategy):
             strategies[type(made).__name__] = made
         elif isinstance(made, str):
-            strategies[made] = strategy_for(SIMULATED_UPDATES, made, params.merge_every)
+            strategies[made] = SIMULATED_UPDATES.find(made)(params.merge_every)
         else:
             raise InputError(f"strategy is {made!r:.80}; it must be a name or an UpdateStrategy")
     if not strategies:

@@ -21,6 +21,7 @@ from discolab.store import roster
 from discolab.store.database import Database
 from discolab.store.files import as_path, reading_progress
 from discolab.store.next_version import next_version
+from discolab.studies.discover import numbers_of
 from discolab.units import counted, format_count
 
 _Numbers = str | os.PathLike[str] | Iterable[str] | None
@@ -109,7 +110,7 @@ def _distinct(
     if isinstance(source, Iterable) and not isinstance(source, str | bytes):
         book = address_book_from(source, region)
         skipped += book.skipped
-        batches.append(np.array([int(contact.number) for contact in book.contacts], np.uint64))
+        batches.append(numbers_of(book))
     elif source is not None:
         path = as_path(source, name)
         with runner.stage(f"Reading {name}") as task:

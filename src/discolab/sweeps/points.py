@@ -82,11 +82,14 @@ def expand(definition: Definition, heading: Heading, kind: Kind) -> Expansion:
     for options in grid:
         groups.setdefault(tuple(map(options.get, kind.shared)), []).append(options)
 
+    # One seed for all the points of a repeat, so that they can share a database. It is short
+    # enough for any reader of JSON.
+    seeds = [int(_digest([heading.seed, repeat])[:12], 16) for repeat in range(heading.repeats)]
     points = {
         point.id: point
-        for repeat in range(heading.repeats)
+        for repeat, seed in enumerate(seeds)
         for options in itertools.chain(*groups.values())
-        if (point := _point(kind, options, names, repeat, heading.seed))
+        if (point := _point(kind, options, names, repeat, seed))
     }
     by_digest = {parcel.digest: parcel for parcel in parcels.values()}
     return Expansion(list(points.values()), by_digest, [key for axis in written for key in axis])
@@ -147,14 +150,11 @@ def _point(
     options: Options,
     names: Mapping[tuple[str, str], tuple[str, str]],
     repeat: int,
-    sweep_seed: int,
+    seed: int,
 ) -> Point:
     files = {item[0]: names[item] for item in options.items() if item in names}
     options = {**options, **{key: name for key, (name, _) in files.items()}}
     sources = {key: digest for key, (_, digest) in files.items()}
-    # One seed for all the points of a repeat, so that they can share a database. It is short
-    # enough for any reader of JSON.
-    seed = int(_digest([sweep_seed, repeat])[:12], 16)
     return Point(_digest([kind.name, options, sources, seed])[:24], options, sources, repeat, seed)
 
 

@@ -1,5 +1,6 @@
 """The Cuckoo filter's size in the code of Kales et al. (2019) and of DISCO's authors."""
 
+import math
 from dataclasses import dataclass
 
 _CHUNK_SLOTS = 2**16
@@ -24,6 +25,11 @@ class Filter:
     @property
     def row_bytes(self) -> float:
         return self.bucket_size * self.tag_bits / 8
+
+    @property
+    def false_positive_bound(self) -> float:
+        """A lookup compares the tags of two buckets, which may be full."""
+        return math.ldexp(2 * self.bucket_size, -self.tag_bits)
 
     @property
     def plain_bytes(self) -> float:

@@ -21,11 +21,6 @@ def change_bits(cuckoo: Filter) -> int:
     return cuckoo.tag_bits + index_bits(cuckoo)
 
 
-def false_positive_bound(cuckoo: Filter) -> float:
-    """Sect. 4.1: a lookup compares the tags of two buckets, which may be full."""
-    return math.ldexp(2 * cuckoo.bucket_size, -cuckoo.tag_bits)
-
-
 def counted_bucket_bits(cuckoo: Filter, load: float) -> float:
     """Sect. 4.1's advanced compression: a bucket's tags and their number, on average."""
     return math.log2(cuckoo.bucket_size + 1) + load * cuckoo.bucket_size * cuckoo.tag_bits

@@ -21,7 +21,7 @@ POINT_BYTES = 32
 
 def false_positive_bound(bits: int) -> float:
     """For one lookup, which compares a tag of `bits` with those in two buckets."""
-    return math.ldexp(2 * BUCKET_SIZE, -bits)
+    return Filter(0, BUCKET_SIZE, bits).false_positive_bound
 
 
 def tag_bits(contacts: int) -> int:

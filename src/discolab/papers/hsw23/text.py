@@ -104,7 +104,8 @@ def _size_over_prior_work(place: Place, sources: Sources) -> Finding:
 
 @RULES.cells("text", "false_positive_bound")
 def _false_positives(place: Place, sources: Sources) -> Finding:
-    return Finding(math.log2(BUCKETS_PER_CONTACT * place.count("slots")) - place.count("tag"))
+    cuckoo = Filter(0, place.count("slots"), place.count("tag"))
+    return Finding(math.log2(cuckoo.false_positive_bound))
 
 
 @RULES.cells("text", "record_length")

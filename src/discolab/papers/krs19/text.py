@@ -63,12 +63,12 @@ def _update(place: Place, _: Sources) -> Finding:
 @RULES.cells("text", "false_positive_bound")
 def _false_positives(place: Place, _: Sources) -> Finding:
     cuckoo = Filter(amounts.USERS, place.count("slots"), place.count("tag"))
-    return Finding(math.log2(krs19.false_positive_bound(cuckoo)))
+    return Finding(math.log2(cuckoo.false_positive_bound))
 
 
 @RULES.cells("text", "clients_per_false_positive")
 def _clients_per_false_positive(place: Place, _: Sources) -> Finding:
-    bound = krs19.false_positive_bound(Filter(amounts.USERS, tag_bits=place.count("tag")))
+    bound = Filter(amounts.USERS, tag_bits=place.count("tag")).false_positive_bound
     note = "The paper gives a round figure."
     return Finding(1 / (bound * place.count("contacts")), tolerance=0.05, note=note)
 

@@ -16,7 +16,7 @@ from discolab.pir.interface import DUMMY
 from discolab.pir.partitioned import PartitionedClient
 from discolab.protocols.disco.setting import Padding, Setting
 from discolab.runner import Runner
-from discolab.scheduling import BUCKETS_PER_CONTACT, queries_per_partition
+from discolab.scheduling import BUCKETS_PER_CONTACT
 from discolab.store.client_state import Snapshot
 
 _SERVERS: tuple[Party, Party] = ("offline", "online")
@@ -103,11 +103,11 @@ class Client:
         return Outcome(found.registered[place], found.undetermined[place], found.shortcuts)
 
     def padding_for(self, capacity: int) -> Padding:
-        return Padding(capacity, queries_per_partition(capacity, self._setting.partitions))
+        return self._setting.padding_for(capacity)
 
     def evaluate(self, numbers: PhoneNumbers, capacity: int) -> Items:
         """Through the OPRF, in batches that are padded to `capacity`."""
-        batches = np.array_split(numbers, Padding(capacity, 0).batches_for(len(numbers)))
+        batches = np.array_split(numbers, self.padding_for(capacity).batches_for(len(numbers)))
         with self._runner.repeating("Evaluating the OPRF", len(batches)) as turns:
             return np.concatenate([self._evaluate_batch(batches[turn], capacity) for turn in turns])
 

@@ -8,6 +8,7 @@ from discolab.cuckoo.filter import FilterShape
 from discolab.net.messages import framing_bytes
 from discolab.oprf.interface import Oprf
 from discolab.pir.interface import PirScheme
+from discolab.scheduling import queries_per_partition
 from discolab.task import Task
 
 USUAL_TAG_BITS = 32
@@ -35,6 +36,10 @@ class Setting:
         return self.filter.buckets // self.pir.shape.rows
 
     @property
+    def table_bytes(self) -> int:
+        return self.filter.buckets * self.filter.row_bytes
+
+    @property
     def shortcuts(self) -> tuple[str, ...]:
         notes = [self.oprf.shortcut] if self.oprf.shortcut else []
         if self.filter.tag_bits < USUAL_TAG_BITS:
@@ -46,6 +51,9 @@ class Setting:
     def can_defer_edits(self) -> bool:
         nothing = np.empty(0, np.int64), np.empty((0, self.filter.row_bytes), np.uint8)
         return self.pir.answer_change(*nothing, b"", Task()) is not None
+
+    def padding_for(self, capacity: int) -> Padding:
+        return Padding(capacity, queries_per_partition(capacity, self.partitions))
 
     def setup_bytes(self) -> float:
         """A new client's request for hints, and the hints."""

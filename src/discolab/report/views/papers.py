@@ -60,7 +60,9 @@ def _unexplained(cells: Sequence[Cell]) -> Grid:
 
 def _counts(cells: Sequence[Cell]) -> Grid:
     statuses = get_args(Status)
-    groups = {cell.paper: [c for c in cells if c.paper == cell.paper] for cell in cells}
+    groups: dict[str, list[Cell]] = {}
+    for cell in cells:
+        groups.setdefault(cell.paper, []).append(cell)
     groups |= {"all": list(cells)} if len(groups) > 1 else {}
     rows = []
     for name, group in groups.items():
