@@ -27,7 +27,8 @@ def numbers(start: int, count: int) -> list[str]:
 def main(users: int, hint_factor: str) -> None:
     joins, contacts = round(users / 1000), numbers(0, CONTACTS)
     full = discolab.simulate(users=users, days=1, strategy="extra-db", hint_factor=hint_factor)
-    parts = {"hint_factor": hint_factor, "partitions": full.params["partitions"]}
+    partitions = discolab.cost(users=users).params["partitions"]
+    parts = {"hint_factor": hint_factor, "partitions": partitions}
     with tempfile.TemporaryDirectory() as scratch:
         listed, db, state = (Path(scratch, name) for name in ("users.txt", "db", "state"))
         listed.write_text("\n".join(numbers(0, 100)))
