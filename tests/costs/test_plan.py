@@ -22,7 +22,7 @@ def brute_force(deployment, storage, latency):
                 yield {"dollars": dollars, "latency": wait, "storage": result.client_state_bytes}
 
 
-@settings(max_examples=6)
+@settings(max_examples=8)
 @given(
     deployment=st.fixed_dictionaries(
         {
