@@ -69,8 +69,8 @@ def _mean_sync(design: Design, day: Day, every: int, contacts: int, label_bytes:
     pricing = Pricing(parts, contacts, None, every, label_bytes)
     syncs = list(filter(None, pricing.syncs(parts.updates, day, [day] * (count * every))))
 
-    def mean(parts: Iterable[Spending]) -> Spending:
-        return Spending(*(amount / count for amount in vars(sum(parts, Spending())).values()))
+    def mean(each: Iterable[Spending]) -> Spending:
+        return Spending(*(amount / count for amount in vars(sum(each, Spending())).values()))
 
     prices = WirePrices(parts, day.buckets, contacts, None, label_bytes)
     main = prices.hints(Layer(entries=day.users, days=0))

@@ -1,5 +1,7 @@
 """From phone numbers to PRF inputs, and from PRF outputs to the filter's items."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from discolab import _native
@@ -22,6 +24,12 @@ def padded_inputs(numbers: PhoneNumbers, capacity: int, task: Task) -> Table:
     """The numbers, then random inputs up to `capacity`."""
     padding = np.frombuffer(task.random_bytes((capacity - len(numbers)) * INPUT_BYTES), np.uint8)
     return np.concatenate([encode_numbers(numbers), padding.reshape(-1, INPUT_BYTES)])
+
+
+def padded_items(items: Items, count: int, random_bytes: Callable[[int], bytes]) -> Items:
+    """The items, then random ones up to `count`."""
+    padding = np.frombuffer(random_bytes(16 * (count - len(items))), np.uint64)
+    return np.vstack([items, padding.reshape(-1, 2)])
 
 
 def items_of(outputs: Table, count: int, task: Task) -> Items:

@@ -10,7 +10,7 @@ from discolab.contacts import Skipped, address_book_from, check_region, stream_u
 from discolab.errors import InputError
 from discolab.ledger import Ledger
 from discolab.machine import require_memory
-from discolab.oprf.inputs import items_in_the_clear
+from discolab.oprf.inputs import items_in_the_clear, padded_items
 from discolab.params import MAX_CHANGES, UpdateParams
 from discolab.registry import assemble, stored_design
 from discolab.report.progress import progress_bars
@@ -74,8 +74,8 @@ def update(
             is_member = roster.contains(members, items, task)
             joins, departures = items[joining & ~is_member], items[~joining & is_member]
             dummies = _dummies(params.pad_to, len(joins) + len(departures))
-            padding = np.frombuffer(task.random_bytes(16 * dummies), np.uint64).reshape(-1, 2)
-            day, outcome = Day(np.vstack([joins, padding]), departures, dummies), Outcome()
+            padded = padded_items(joins, len(joins) + dummies, task.random_bytes)
+            day, outcome = Day(padded, departures, dummies), Outcome()
             if len(day.joins) + len(departures):
                 outcome = Updater(target, assembly, task).publish(day, members)
         after = Database.open(folder)

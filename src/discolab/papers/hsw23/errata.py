@@ -33,13 +33,12 @@ def _in_place(sources: Sources) -> Iterator[Figure]:
         yield Figure(f"{rate}% a day, day 1: one edit for each insertion", "", least, "MiB", 1)
         yield Figure(f"{rate}% a day, day 1: all writes, simulated", "", truly, "MiB", 1)
 
-    for strategy, name in (
-        ("in-place", "all writes, simulated"),
-        ("extra-db-pk", "public-key PSI"),
+    by_public_key = hsw23.public_key_psi_bytes(_changes("1.0"), 1024, 30) / MIB
+    for strategy, name, size in (
+        ("in-place", "all writes, simulated", in_place_mib(0.01, 30)[1]),
+        ("extra-db-pk", "public-key PSI", by_public_key),
     ):
         printed = _printed(sources, "2", "comm_per_day", strategy=strategy, rate_pct="1.0", days=30)
-        by_public_key = hsw23.public_key_psi_bytes(_changes("1.0"), 1024, 30) / MIB
-        size = in_place_mib(0.01, 30)[1] if strategy == "in-place" else by_public_key
         yield Figure(f"1.0% a day, 30 days: {name}", printed, size, "MiB", 1)
 
 

@@ -11,7 +11,7 @@ from discolab.errors import ProtocolError
 from discolab.ledger import Ledger, Meter, Party, Phase
 from discolab.net.channel import Channel
 from discolab.net.messages import Kind, Message, Stamp
-from discolab.oprf.inputs import items_of, padded_inputs
+from discolab.oprf.inputs import items_of, padded_inputs, padded_items
 from discolab.pir.interface import DUMMY
 from discolab.pir.partitioned import PartitionedClient
 from discolab.protocols.disco.setting import Padding, Setting
@@ -156,8 +156,7 @@ class Client:
         """For each item's two buckets, whether they hold it and whether they are known; and
         the rounds that this took."""
         # The padding is looked up too, or the client's speed would show how much of it there is.
-        filling = self._runner.random_bytes(16 * (padding.capacity - len(real_items)))
-        items = np.vstack([real_items, np.frombuffer(filling, np.uint64).reshape(-1, 2)])
+        items = padded_items(real_items, padding.capacity, self._runner.random_bytes)
         # Always both buckets: stopping at a hit would show which contacts are registered.
         rows = self._setting.filter.buckets_of(items).ravel()
         plan = self._pir.plan(rows, padding.queries_per_partition)
