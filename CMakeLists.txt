@@ -17,6 +17,21 @@ if(NOT OpenSSL_FOUND)
                       "dnf install openssl-devel, or brew install openssl@3")
 endif()
 
+set(MPC_SOURCES
+  native/mpc/aes_circuit.cpp
+  native/mpc/aes_sbox.cpp
+  native/mpc/base_ot.cpp
+  native/mpc/bit_matrix.cpp
+  native/mpc/circuit.cpp
+  native/mpc/half_gates.cpp
+  native/mpc/lowmc.cpp
+  native/mpc/lowmc_constants.cpp
+  native/mpc/ot_extension.cpp
+  native/mpc/slice.cpp
+  native/mpc/tweaked_hash.cpp)
+# See native/mpc/slice.h.
+set_source_files_properties(${MPC_SOURCES} PROPERTIES COMPILE_OPTIONS -fno-strict-aliasing)
+
 add_library(discolab_core STATIC
   native/base/job.cpp
   native/base/pages.cpp
@@ -29,7 +44,13 @@ add_library(discolab_core STATIC
   native/cuckoo/edit_log.cpp
   native/cuckoo/filter.cpp
   native/cuckoo/items.cpp
+  native/cuckoo/packing.cpp
+  ${MPC_SOURCES}
+  native/oprf/base_client.cpp
+  native/oprf/base_server.cpp
   native/oprf/dh.cpp
+  native/oprf/garbled.cpp
+  native/oprf/naor_reingold.cpp
   native/pir/batch.cpp
   native/pir/checklist.cpp
   native/pir/checklist_client.cpp
@@ -53,6 +74,7 @@ if(SKBUILD)
     native/bindings/cuckoo.cpp
     native/bindings/module.cpp
     native/bindings/pir.cpp
+    native/bindings/prepared.cpp
     native/bindings/wire.cpp)
   # The bindings hold no hot loop, and compile much sooner so.
   target_compile_options(_native PRIVATE -O1)

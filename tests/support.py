@@ -17,8 +17,12 @@ from discolab.net.messages import Stamp
 from discolab.oprf.inputs import items_in_the_clear
 from discolab.params import Design
 from discolab.protocols.disco.client import Client
+from discolab.protocols.disco.protocol import DiscoSession
 from discolab.protocols.disco.server import OfflineServer, OnlineServer
 from discolab.protocols.disco.setting import Padding
+from discolab.protocols.evaluation import Evaluator, OprfService
+from discolab.protocols.interface import Connection
+from discolab.protocols.versions import Dispatcher
 from discolab.registry import assemble
 from discolab.runner import Runner
 from discolab.scheduling import queries_per_partition
@@ -80,35 +84,37 @@ class Deployment:
 
     def __post_init__(self):
         design = Design.of({"oprf": "none"} | (self.design or {}))
-        self.setting = assemble(design).setting(self.buckets)
-        self.prf = self.setting.oprf.server(bytes(32))
+        assembly = assemble(design)
+        self.setting = assembly.setting(self.buckets).table
+        self.prf = assembly.oprf.server(bytes(32))
         self.filter = CuckooFilter(self.setting.filter)
         self.filter.fill(self.items(self.users), Task())
         self.runner, self.ledger = Runner(self.threads, self.seed), Ledger()
-        shared = (self.setting, Stamp(bytes(16), 1), self.filter.table, self.runner)
-        self.offline, self.online = OfflineServer(*shared, bytes(32)), OnlineServer(*shared)
-        self.handlers = {"offline": self.offline.handle, "online": self.online.handle}
+        shared = (self.setting, stamp := Stamp(bytes(16), 1), self.filter.table, self.runner)
+        self.offline, self.online = OfflineServer(*shared), OnlineServer(*shared)
+        oprf = OprfService(assembly.oprf, bytes(32), self.runner)
+        front = Dispatcher({stamp: self.offline.handle}, oprf)
+        self.handlers = {"offline": front.handle, "online": self.online.handle}
         self.wire = TappedChannel(LocalChannel(self.handlers))
+        self.link = Connection(stamp, self.wire, self.runner, self.ledger)
+        self.evaluator = Evaluator(assembly.oprf, self.link)
         self.snapshots = []
         self.client = self.new_client()
         self.client.set_up()
 
     def new_client(self):
-        return Client(
-            self.setting,
-            self.offline.stamp,
-            self.wire,
-            self.runner,
-            self.ledger,
-            self.snapshots.append,
-        )
+        return Client(self.setting, self.offline.stamp, self.link, self.snapshots.append)
 
     def items(self, numbers):
         return items_in_the_clear(self.prf, np.array(numbers, np.uint64), Task())
 
+    def outcome(self, contacts, padding):
+        session = DiscoSession(self.evaluator, self.client, padding)
+        return session.discover(np.array(contacts, np.uint64))
+
     def discover(self, contacts, capacity=8, per_partition=None):
         each = per_partition or queries_per_partition(capacity, self.setting.partitions)
-        outcome = self.client.discover(np.array(contacts, np.uint64), Padding(capacity, each))
+        outcome = self.outcome(contacts, Padding(capacity, each))
         assert not outcome.undetermined.any()
         return [c for c, found in zip(contacts, outcome.registered, strict=True) if found]
 

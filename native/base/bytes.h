@@ -1,6 +1,7 @@
 // Byte strings, and the errors that the core throws.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -65,6 +66,21 @@ template <class T>
 void store(void* target, const T& value) {
   std::memcpy(target, &value, sizeof value);
 }
+
+/// The memory of an array, a vector or a span.
+ByteView bytes_of(const auto& values) {
+  return {reinterpret_cast<const uint8_t*>(values.data()), values.size() * sizeof values[0]};
+}
+
+/// Unchecked: `bytes` is a whole number of values.
+template <class T>
+std::vector<T> values_of(ByteView bytes) {
+  std::vector<T> values(bytes.size() / sizeof(T));
+  std::ranges::copy(bytes, reinterpret_cast<uint8_t*>(values.data()));
+  return values;
+}
+
+inline Bytes copy_of(ByteView bytes) { return {bytes.begin(), bytes.end()}; }
 
 inline void xor_into(uint8_t* target, const uint8_t* source, size_t count) {
   for (size_t i = 0; i < count; ++i) target[i] ^= source[i];

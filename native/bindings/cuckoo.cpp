@@ -1,7 +1,10 @@
+#include <pybind11/native_enum.h>
+
 #include "bindings/convert.h"
 #include "cuckoo/edit_log.h"
 #include "cuckoo/filter.h"
 #include "cuckoo/items.h"
+#include "cuckoo/packing.h"
 
 namespace discolab::bindings {
 namespace {
@@ -58,9 +61,50 @@ py::tuple erase(const FilterShape& shape, Array<uint8_t> table, const Array<uint
   return py::make_tuple(to_flags(erased), to_edits(shape, log));
 }
 
+py::bytes pack(const FilterShape& shape, const Array<uint8_t>& buckets, Compression compression) {
+  const Rows rows = to_rows(buckets);
+  Bytes packed;
+  {
+    const py::gil_scoped_release released;
+    packed = pack_buckets(shape, rows, compression);
+  }
+  return to_bytes(packed);
+}
+
+void unpack(const FilterShape& shape, const py::bytes& packed, Compression compression,
+            Array<uint8_t> buckets) {
+  const ByteView bytes = view(packed);
+  const MutableRows rows = to_mutable_rows(buckets);
+  const py::gil_scoped_release released;
+  unpack_buckets(shape, bytes, compression, rows);
+}
+
+py::bytes encode_changes(const FilterShape& shape, const Array<uint64_t>& departures,
+                         const Array<uint64_t>& joins) {
+  const auto listed = [](const auto& items) {
+    return values_of<Block>(bytes_of(to_blocks(items)));
+  };
+  return to_bytes(encode_deltas(shape, {listed(departures), listed(joins)}));
+}
+
+py::tuple decode_changes(const FilterShape& shape, const py::bytes& encoded) {
+  const auto as_array = [](const std::vector<Block>& blocks) {
+    const NewItems items(blocks.size());
+    std::ranges::copy(blocks, items.blocks.begin());
+    return items.array;
+  };
+  const Deltas deltas = decode_deltas(shape, view(encoded));
+  return py::make_tuple(as_array(deltas.departures), as_array(deltas.joins));
+}
+
 }  // namespace
 
 void bind_cuckoo(py::module_& module) {
+  py::native_enum<Compression>(module, "Compression", "enum.Enum")
+      .value("bitmap", Compression::kBitmap)
+      .value("counts", Compression::kCounts)
+      .finalize();
+  module.attr("DELTAS_HEADER_BYTES") = Deltas::kHeaderBytes;
   py::class_<FilterShape>(module, "FilterShape")
       .def(py::init<uint64_t, uint64_t, uint64_t>(), "buckets"_a, "bucket_size"_a, "tag_bits"_a)
       .def_readonly("buckets", &FilterShape::buckets)
@@ -77,7 +121,12 @@ void bind_cuckoo(py::module_& module) {
            [](const FilterShape& shape, const py::bytes& log) {
              return to_edits(shape, decode_edit_log(shape, view(log)));
            })
+      .def("occupancy_bits", occupancy_bits)
+      .def("pack", pack)
+      .def("encode_deltas", encode_changes)
+      .def("decode_deltas", decode_changes)
       // Converting the table would write to a copy.
+      .def("unpack", unpack, "packed"_a, "compression"_a, "buckets"_a.noconvert())
       .def("insert", insert, "table"_a.noconvert(), "items"_a, "logged"_a, "control"_a)
       .def("erase", erase, "table"_a.noconvert(), "items"_a, "control"_a);
 

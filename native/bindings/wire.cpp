@@ -35,6 +35,11 @@ void bind_wire(py::module_& module) {
       .value("CLIENT_STATE", MessageKind::kClientState)
       .value("UPDATE_REQUEST", MessageKind::kUpdateRequest)
       .value("CONTACT_STATE", MessageKind::kContactState)
+      .value("BASE_REQUEST", MessageKind::kBaseRequest)
+      .value("BASE_ANSWER", MessageKind::kBaseAnswer)
+      .value("PRECOMPUTATION", MessageKind::kPrecomputation)
+      .value("FILTER_REQUEST", MessageKind::kFilterRequest)
+      .value("FILTER", MessageKind::kFilter)
       .finalize();
   module.attr("HEADER_BYTES") = Message::kHeaderBytes;
   module.attr("PART_HEADER_BYTES") = Message::kPartHeaderBytes;

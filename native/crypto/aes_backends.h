@@ -1,4 +1,4 @@
-// What the AES back ends share. Only aes*.cpp include this.
+// What the AES back ends and the AES circuit share.
 #pragma once
 
 #include <array>
@@ -28,7 +28,7 @@ std::unique_ptr<AesHash> make_as(Block key) {
 constexpr int kAesRounds = 10;
 using RoundKeys = std::array<Block, kAesRounds + 1>;
 
-/// The key schedule of FIPS 197 Sect. 5.2, with the processor's S-box as `sub_word`.
+/// The key schedule of FIPS 197 Sect. 5.2, with the caller's S-box as `sub_word`.
 inline RoundKeys expand_key(Block key, uint32_t (*sub_word)(uint32_t)) {
   constexpr std::array<uint8_t, kAesRounds> kConstants{1, 2, 4, 8, 16, 32, 64, 128, 27, 54};
   auto words = std::bit_cast<std::array<uint32_t, 4>>(key);

@@ -19,14 +19,15 @@ class Cipher {
                               nullptr));
   }
 
-  /// The two ranges are the same or do not overlap.
-  void encrypt(const Block* in, Block* out, size_t count) {
+  /// `count` blocks. The two ranges are the same or do not overlap.
+  void encrypt(const void* in, void* out, size_t count) {
     constexpr size_t kStep = size_t{1} << 20;  // OpenSSL counts bytes in an int.
     for (size_t first = 0; first < count; first += kStep) {
       const auto bytes = static_cast<int>(std::min(kStep, count - first) * sizeof(Block));
       int written = 0;
-      check(EVP_EncryptUpdate(context_.get(), reinterpret_cast<uint8_t*>(out + first), &written,
-                              reinterpret_cast<const uint8_t*>(in + first), bytes));
+      check(EVP_EncryptUpdate(context_.get(), static_cast<uint8_t*>(out) + first * sizeof(Block),
+                              &written, static_cast<const uint8_t*>(in) + first * sizeof(Block),
+                              bytes));
     }
   }
 

@@ -20,9 +20,21 @@ const EC_GROUP* P256::group() {
 
 Point P256::new_point() { return Point(allocated(EC_POINT_new(group()))); }
 
+bool P256::is_scalar(const BIGNUM* number) {
+  return BN_is_zero(number) == 0 && BN_cmp(number, order()) < 0;
+}
+
+Number P256::random_scalar(Prg& random) {
+  for (;;) {
+    Number scalar = number_from(bytes_of(std::array{random.block(), random.block()}));
+    BN_set_flags(scalar.get(), BN_FLG_CONSTTIME);
+    if (is_scalar(scalar.get())) return scalar;
+  }
+}
+
 Number P256::decode_scalar(const uint8_t* bytes) {
   Number scalar = number_from({bytes, kScalarBytes});
-  if (BN_is_zero(scalar.get()) != 0 || BN_cmp(scalar.get(), order()) >= 0) {
+  if (!is_scalar(scalar.get())) {
     throw InputError("a P-256 scalar must be above zero and below the group's order");
   }
   BN_set_flags(scalar.get(), BN_FLG_CONSTTIME);
@@ -49,6 +61,18 @@ Point P256::multiply(const EC_POINT* point, const BIGNUM* scalar) const {
   Point product = new_point();
   check(EC_POINT_mul(group(), product.get(), nullptr, point, scalar, context()));
   return product;
+}
+
+Point P256::multiply_generator(const BIGNUM* scalar) const {
+  Point product = new_point();
+  check(EC_POINT_mul(group(), product.get(), scalar, nullptr, nullptr, context()));
+  return product;
+}
+
+Point P256::add(const Point& a, const Point& b) const {
+  Point sum = new_point();
+  check(EC_POINT_add(group(), sum.get(), a.get(), b.get(), context()));
+  return sum;
 }
 
 // Montgomery's trick: invert the product of all, then peel one factor off at a time.

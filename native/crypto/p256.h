@@ -8,6 +8,7 @@
 
 #include "base/bytes.h"
 #include "crypto/openssl.h"
+#include "crypto/prg.h"
 
 namespace discolab {
 
@@ -31,14 +32,20 @@ class P256 {
 
   [[nodiscard]] BN_CTX* context() const { return context_.get(); }
 
-  /// Reads kScalarBytes bytes, and refuses zero and anything from the order up.
+  /// Whether it is above zero and below the order.
+  static bool is_scalar(const BIGNUM* number);
+  static Number random_scalar(Prg& random);
+
+  /// Reads kScalarBytes bytes, and refuses all but a scalar.
   static Number decode_scalar(const uint8_t* bytes);
 
   /// Reads kPointBytes bytes, and refuses all but a compressed point of the curve.
   [[nodiscard]] Point decode(const uint8_t* bytes) const;
   void encode(const EC_POINT* point, uint8_t* out) const;
 
+  [[nodiscard]] Point add(const Point& a, const Point& b) const;
   [[nodiscard]] Point multiply(const EC_POINT* point, const BIGNUM* scalar) const;
+  [[nodiscard]] Point multiply_generator(const BIGNUM* scalar) const;
 
   /// Inverts each of `values`, none of them zero, modulo a prime, for the price of one inversion.
   void invert_all(std::vector<Number>& values, const BIGNUM* prime) const;

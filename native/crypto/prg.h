@@ -13,7 +13,8 @@ namespace discolab {
 class Prg {
  public:
   /// Each `stream` of one seed is independent of the others.
-  explicit Prg(Block seed, uint64_t stream = 0) : cipher_(seed), stream_(stream) {}
+  explicit Prg(Block seed, uint64_t stream = 0, uint64_t first_block = 0)
+      : cipher_(seed), stream_(stream), counter_(first_block) {}
 
   void fill(std::span<Block> blocks) {
     for (Block& block : blocks) block = {counter_++, stream_};
@@ -45,7 +46,7 @@ class Prg {
  private:
   Cipher cipher_;
   uint64_t stream_;
-  uint64_t counter_ = 0;
+  uint64_t counter_;
   std::array<Block, 32> buffer_;
   size_t used_ = buffer_.size();
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "wire/bits.h"
 #include "wire/codec.h"
 
 namespace discolab {
@@ -15,21 +16,6 @@ struct SlotEdit {
   uint64_t delta;
 };
 
-// Bits count from the low end of the first byte, as in a bucket.
-uint64_t get_bits(const uint8_t* bytes, uint64_t first, uint32_t count) {
-  uint64_t value = 0;
-  for (uint32_t i = 0; i < count; ++i) {
-    value |= (uint64_t{bytes[(first + i) / 8]} >> ((first + i) % 8) & 1) << i;
-  }
-  return value;
-}
-
-void set_bits(uint8_t* bytes, uint64_t first, uint32_t count, uint64_t value) {
-  for (uint32_t i = 0; i < count; ++i) {
-    bytes[(first + i) / 8] |= (value >> i & 1) << ((first + i) % 8);
-  }
-}
-
 /// Each `place` is the gap since the slot after the last one.
 std::vector<SlotEdit> gapped_edits(const FilterShape& shape, std::span<const int64_t> buckets,
                                    Rows deltas) {
@@ -37,7 +23,8 @@ std::vector<SlotEdit> gapped_edits(const FilterShape& shape, std::span<const int
   for (size_t i = 0; i < buckets.size(); ++i) {
     require_between("an edited bucket", buckets[i], 0, shape.buckets - 1);
     for (uint64_t slot = 0; slot < shape.bucket_size; ++slot) {
-      if (const uint64_t delta = get_bits(deltas[i], slot * shape.tag_bits, shape.tag_bits)) {
+      if (const uint64_t delta =
+              get_bits({deltas[i], deltas.row_bytes}, slot * shape.tag_bits, shape.tag_bits)) {
         writes.push_back({buckets[i] * shape.bucket_size + slot, delta});
       }
     }
@@ -79,15 +66,16 @@ Bytes encode_edit_log(const FilterShape& shape, std::span<const int64_t> buckets
   append(log, kFormat);
   append(log, rice_bits);
   append<uint64_t>(log, edits.size());
-  uint64_t at = 8 * log.size();
-  log.resize(ceil_div(at + gap_bits(edits, rice_bits) + edits.size() * shape.tag_bits, 8));
+  const size_t header = log.size();
+  log.resize(header + ceil_div(gap_bits(edits, rice_bits) + edits.size() * shape.tag_bits, 8));
+  BitWriter writer(log.data() + header);
   for (const auto [gap, delta] : edits) {
-    at += gap >> rice_bits;
-    set_bits(log.data(), at++, 1, 1);
-    set_bits(log.data(), at, rice_bits, gap);
-    set_bits(log.data(), at + rice_bits, shape.tag_bits, delta);
-    at += rice_bits + shape.tag_bits;
+    writer.put_zeros(gap >> rice_bits);
+    writer.put(1, 1);
+    writer.put(gap % (uint64_t{1} << rice_bits), rice_bits);
+    writer.put(delta, shape.tag_bits);
   }
+  writer.finish();
   return log;
 }
 
@@ -104,16 +92,18 @@ EditLog decode_edit_log(const FilterShape& shape, ByteView log) {
   EditLog edits;
   uint64_t at = 0;
   for (uint64_t i = 0, place = 0; i < count; ++i, ++place) {
-    for (; at < end && place < slots && get_bits(bits.data(), at, 1) == 0; ++at) {
+    for (; at < end && place < slots && get_bits(bits, at, 1) == 0; ++at) {
       place += uint64_t{1} << rice_bits;
     }
     if (++at + rice_bits + shape.tag_bits > end) reader.fail("is cut short");
-    place += get_bits(bits.data(), at, rice_bits);
+    place += get_bits(bits, at, rice_bits);
     if (place >= slots) reader.fail("changes a slot beyond the filter");
     edits.buckets.push_back(static_cast<int64_t>(place / shape.bucket_size));
     edits.deltas.resize(edits.buckets.size() * shape.row_bytes());
-    set_bits(&edits.deltas[i * shape.row_bytes()], place % shape.bucket_size * shape.tag_bits,
-             shape.tag_bits, get_bits(bits.data(), at + rice_bits, shape.tag_bits));
+    BitWriter writer(&edits.deltas[i * shape.row_bytes()]);
+    writer.put_zeros(place % shape.bucket_size * shape.tag_bits);
+    writer.put(get_bits(bits, at + rice_bits, shape.tag_bits), shape.tag_bits);
+    writer.finish();
     at += rice_bits + shape.tag_bits;
   }
   if (end - at >= 8) reader.fail("has bytes beyond its last edit");

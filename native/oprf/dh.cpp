@@ -78,15 +78,9 @@ Bytes evaluate(ByteView key, Rows inputs, Job& job) {
 
 Bytes draw_blinds(Block seed, uint64_t count) {
   Prg random(seed);
-  Bytes blinds;
-  for (uint64_t drawn = 0; drawn < count;) {
-    Bytes candidate;
-    append(candidate, random.block());
-    append(candidate, random.block());
-    const Number scalar = number_from(candidate);
-    if (BN_is_zero(scalar.get()) != 0 || BN_cmp(scalar.get(), P256::order()) >= 0) continue;
-    append_bytes(blinds, candidate);
-    ++drawn;
+  Bytes blinds(count * kScalar);
+  for (uint64_t i = 0; i < count; ++i) {
+    BN_bn2binpad(P256::random_scalar(random).get(), &blinds[i * kScalar], kScalar);
   }
   return blinds;
 }

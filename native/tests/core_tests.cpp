@@ -8,8 +8,11 @@
 #include "crypto/prg.h"
 #include "crypto/sha256.h"
 #include "cuckoo/filter.h"
+#include "oprf/base_client.h"
+#include "oprf/base_server.h"
 #include "oprf/dh.h"
 #include "pir/checklist_client.h"
+#include "wire/codec.h"
 
 using namespace discolab;
 
@@ -90,4 +93,29 @@ TEST_CASE("oblivious and clear evaluation agree") {
   const Bytes answer = dh::answer(key, dh::blind(inputs, blinds, job), job);
   CHECK(dh::finalize(inputs, blinds, answer, job) == dh::evaluate(key, inputs, job));
   CHECK(digest_of(answer) == 9441028416727516864U);
+}
+
+TEST_CASE("the OPRFs with a base phase agree with their clear forms, in the same bytes") {
+  const std::vector<Block> inputs = random_blocks(9);
+  const std::array oprfs{garbled_oprf(lowmc_circuit(1, 208)), garbled_oprf(aes_circuit()),
+                         naor_reingold_oprf()};
+  const Block key{1, 2};
+  Job job(2);
+  Bytes transcript;
+  for (const auto& oprf : oprfs) {
+    BasePhase phase(*oprf, inputs.size(), {3, 4});
+    auto reply = base_server::begin(*oprf, phase.request(), {5, 6}, job);
+    for (phase.take(reply.answer, job); !phase.request().empty(); phase.take(reply.answer, job)) {
+      reply = base_server::prepare(*oprf, key, reply.session, phase.request(), job);
+    }
+    Precomputation made = phase.result();
+    const Bytes answer =
+        base_server::answer(*oprf, key, reply.session, made.request(inputs), job).answer;
+    Bytes expected(inputs.size() * oprf->sizes.output);
+    oprf->evaluate(key, as_rows(inputs, inputs.size(), sizeof(Block)),
+                   {expected.data(), inputs.size(), oprf->sizes.output}, job);
+    CHECK(made.finish(0, inputs, reply.answer, answer, job) == expected);
+    for (const Bytes& part : {reply.answer, answer, expected}) append_bytes(transcript, part);
+  }
+  CHECK(digest_of(transcript) == 1U);
 }

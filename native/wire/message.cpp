@@ -39,7 +39,7 @@ Message decode_message(ByteView bytes) {
   Reader reader("the message", bytes);
   read_preamble(reader);
   const auto kind = reader.read<MessageKind>();
-  if (kind < MessageKind::kHintRequest || kind > MessageKind::kContactState) {
+  if (kind < MessageKind::kHintRequest || kind > MessageKind::kFilter) {
     reader.fail("is of unknown kind " + std::to_string(static_cast<unsigned>(kind)));
   }
   const auto part_count = reader.read<uint32_t>();

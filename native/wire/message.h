@@ -19,6 +19,11 @@ enum class MessageKind : uint8_t {
   kClientState = 8,
   kUpdateRequest = 9,
   kContactState = 10,
+  kBaseRequest = 11,
+  kBaseAnswer = 12,
+  kPrecomputation = 13,
+  kFilterRequest = 14,
+  kFilter = 15,
 };
 
 /// Says which database, and which version of it, a message is about: hints and answers from

@@ -80,9 +80,13 @@ class Meter:
 class Ledger:
     def __init__(self) -> None:
         self._meters: dict[tuple[Phase, Step, int], Meter] = defaultdict(Meter)
+        self._round = 0
 
-    def meter(self, phase: Phase, step: Step, round_number: int = 0) -> Meter:
-        return self._meters[phase, step, round_number]
+    def meter(self, phase: Phase, step: Step) -> Meter:
+        return self._meters[phase, step, self._round]
+
+    def next_round(self) -> None:
+        self._round += 1
 
     def costs(self) -> tuple[Cost, ...]:
         return tuple(cost for key, meter in self._meters.items() for cost in meter.costs(*key))

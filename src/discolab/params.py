@@ -22,6 +22,7 @@ MAX_PARTITIONS = 2**14
 MAX_PARTITION_ROWS = 2**32
 MAX_THREADS = 1024
 MAX_CHANGES = 2**27
+MAX_PREPARED = 2**16
 MAX_DAYS = 10_000
 
 # Well below the loads at which insertions start to fail, by slots a bucket.
@@ -42,6 +43,8 @@ def count_within(low: int, high: int, *, power_of_two: bool = False) -> BeforeVa
 
 Users = Annotated[int, count_within(0, MAX_USERS)]
 Capacity = Annotated[int, count_within(1, MAX_CONTACTS)]
+Prepared = Annotated[int, count_within(1, MAX_PREPARED)]
+Compression = Literal["bitmap", "counts"]
 Seed = Annotated[int, count_within(0, 2**128)]
 HintFactor = Annotated[int, count_within(1, 256)]
 Threads = Annotated[
@@ -115,6 +118,7 @@ class Sizes(Design):
     capacity: Capacity | None = None
     padding: Literal["least", "paper"] = "least"
     index: bool = True
+    compression: Compression = "bitmap"
 
     @property
     def batch(self) -> int:
@@ -124,6 +128,7 @@ class Sizes(Design):
 
 class RunParams(Sizes):
     real_users: Users | None = None
+    prepare: Prepared | None = None
     rounds: Annotated[int, count_within(1, 100_000)] = 1
     seed: Seed | None = None
     threads: Threads
@@ -161,6 +166,8 @@ class DiscoverParams(Params):
     capacity: Capacity = 1024
     new_contacts: Capacity | None = None
     lazy: bool = False
+    prepare: Prepared | None = None
+    compression: Compression = "bitmap"
     oprf: str | None = None
     pir: str | None = None
     threads: Threads

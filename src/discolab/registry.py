@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from discolab.cuckoo.filter import FilterShape
 from discolab.errors import InputError, nearest
 from discolab.oprf.dh import DiffieHellman
 from discolab.oprf.interface import Oprf
+from discolab.oprf.krs19 import OTHER_LOWMC, GarbledAes, GarbledLowmc, NaorReingold
 from discolab.oprf.none import HashOnly
 from discolab.params import Design
 from discolab.pir.checklist import Checklist
-from discolab.pir.interface import PirScheme, PirShape
+from discolab.pir.interface import PirScheme
 from discolab.plugins import (
     installed_plug_ins,
     is_plug_in,
@@ -20,13 +20,13 @@ from discolab.plugins import (
     lasting_name,
     load_plug_in,
 )
-from discolab.protocols.disco.setting import USUAL_TAG_BITS, Setting
+from discolab.protocols.disco.protocol import Disco
+from discolab.protocols.interface import Assembly, Setting
+from discolab.protocols.krs19.protocol import Krs19
 from discolab.updates import strategies
 from discolab.updates.interface import UpdateStrategy
 
 Part = TypeVar("Part")
-
-PROTOCOLS = ("disco",)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,18 @@ class Shelf(Generic[Part]):
         raise InputError(f"{self.parameter} is {name!r}, which is not available; {way_out}")
 
 
-OPRFS = Shelf[Oprf]("oprf", Oprf, {"dh": DiffieHellman, "none": HashOnly})
+OPRFS = Shelf[Oprf](
+    "oprf",
+    Oprf,
+    {
+        "dh": DiffieHellman,
+        "nr-ecc": NaorReingold,
+        "gc-lowmc": GarbledLowmc,
+        "gc-aes": GarbledAes,
+        "none": HashOnly,
+        **OTHER_LOWMC,
+    },
+)
 PIR_SCHEMES = Shelf[PirScheme]("pir", PirScheme, {"checklist": Checklist})
 UPDATES = Shelf[UpdateStrategy](
     "updates",
@@ -61,58 +72,69 @@ UPDATES = Shelf[UpdateStrategy](
         "extra-db-pk": strategies.ExtraDatabaseByPublicKey,
         "waterfall": strategies.Waterfall,
         "rebuild": strategies.Rebuild,
+        "filter-delta": strategies.FilterDelta,
     },
 )
-SIMULATED_UPDATES = Shelf[UpdateStrategy](
-    "strategy", UpdateStrategy, {**UPDATES.built_in, "filter-delta": strategies.FilterDelta}
-)
-
-
-def _live_strategy(design: Design) -> UpdateStrategy:
-    name = design.updates
-    if name in SIMULATED_UPDATES.built_in.keys() - UPDATES.built_in.keys():
-        raise InputError(
-            f"updates is {name!r}, which needs a client that holds the filter: krs19's"
-        )
-    return UPDATES.find(name)(design.merge_every)
 
 
 @dataclass(frozen=True)
-class Assembly:
-    """A design whose parts are loaded, and which waits for the size of its filter."""
+class Combination:
+    """The parts that a protocol takes."""
 
-    design: Design
-    oprf: Oprf
-    scheme: Callable[[PirShape], PirScheme]
-    updates: UpdateStrategy
+    protocol: Callable[[Assembly, int], Setting]
+    usual_updates: str
+    refusal: Callable[[str, str], str | None]
+    """Given a kind of part and a name, why that one cannot be used."""
+    lacks: tuple[str, ...] = ()
 
-    def setting(self, buckets: int) -> Setting:
-        design = self.design
-        shape = FilterShape(buckets, design.bucket_size, design.tag_bits)
-        partition = PirShape(
-            rows=buckets // design.partitions_for(buckets),
-            row_bytes=shape.row_bytes,
-            hint_factor=design.hint_factor,
-        )
-        return Setting(shape, self.oprf, self.scheme(partition))
 
-    def for_layers(self) -> "Assembly":
-        """A layer's partitions follow from its own size. Its tags are never short, since a false
-        hit on a tombstone would lose a user."""
-        layers = {"partitions": None, "tag_bits": max(self.design.tag_bits, USUAL_TAG_BITS)}
-        return replace(self, design=self.design.model_copy(update=layers))
+def _refused_by_disco(part: str, name: str) -> str | None:
+    if (part, name) == ("updates", "filter-delta"):
+        return "needs a client that holds the filter: krs19's"
+    return None
+
+
+def _refused_by_krs19(part: str, name: str) -> str | None:
+    if (part, name) == ("oprf", "none"):
+        return "would let whoever downloads krs19's filter test every number; use dh or gc-lowmc"
+    if part == "updates" and name not in ("filter-delta", "rebuild"):
+        return "is not for a client that holds the filter; krs19 takes filter-delta or rebuild"
+    return None
+
+
+PROTOCOLS = {
+    "disco": Combination(Disco, "in-place", _refused_by_disco),
+    "krs19": Combination(Krs19, "filter-delta", _refused_by_krs19, lacks=("pir",)),
+}
+
+
+def combination_of(protocol: str) -> Combination:
+    if protocol not in PROTOCOLS:
+        way_out = nearest(protocol, PROTOCOLS)
+        raise InputError(f"protocol is {protocol!r}, which is not available; {way_out}")
+    return PROTOCOLS[protocol]
+
+
+def choices_for(protocol: str, shelf: Shelf[Part]) -> tuple[str, ...]:
+    """Its built-in parts of one kind, the usual one first."""
+    combination = combination_of(protocol)
+    names = [name for name in shelf.built_in if not combination.refusal(shelf.parameter, name)]
+    return tuple(sorted(names, key=lambda name: name != combination.usual_updates))
 
 
 def assemble(design: Design) -> Assembly:
-    if design.protocol not in PROTOCOLS:
-        way_out = nearest(design.protocol, PROTOCOLS)
-        raise InputError(f"protocol is {design.protocol!r}, which is not available; {way_out}")
-    return Assembly(
-        design,
-        OPRFS.find(design.oprf)(),
-        PIR_SCHEMES.find(design.pir),
-        _live_strategy(design),
-    )
+    combination = combination_of(design.protocol)
+    if "updates" not in design.model_fields_set:
+        design = design.model_copy(update={"updates": combination.usual_updates})
+    for part in set(combination.lacks) & design.model_fields_set:
+        name = getattr(design, part)
+        raise InputError(f"{part} is {name!r}, but {design.protocol} has none; leave it out")
+    oprf, updates = OPRFS.find(design.oprf), UPDATES.find(design.updates)
+    for part in ("oprf", "updates"):
+        if reason := combination.refusal(part, name := getattr(design, part)):
+            raise InputError(f"{part} is {name!r}, which {reason}")
+    scheme = PIR_SCHEMES.find(design.pir)
+    return Assembly(design, combination.protocol, oprf(), scheme, updates(design.merge_every))
 
 
 def stored_design(stored: Design, folder: Path, chosen: Mapping[str, str | None]) -> Design:
@@ -131,6 +153,9 @@ def stored_design(stored: Design, folder: Path, chosen: Mapping[str, str | None]
             raise InputError(
                 f"{part} is {name!r}, but the database was built with {getattr(stored, part)}"
             )
-    unused = {"oprf", "pir", "updates"} - chosen.keys()
+    unused = {"oprf", "pir", "updates"} - chosen.keys() | {*combination_of(stored.protocol).lacks}
     names = {part: name for part, name in chosen.items() if name is not None}
     return Design.of(stored.model_dump(exclude=unused) | names)
+
+
+SIMULATED_UPDATES = replace(UPDATES, parameter="strategy")

@@ -52,7 +52,7 @@ def test_any_sizes_give_the_plain_intersection_in_the_declared_bytes(
 
     params = result.params
     design = Design.of({name: params[name] for name in Design.model_fields})
-    setting = assemble(design).setting(params["buckets"])
+    setting = assemble(design).setting(params["buckets"]).table
     padding = Padding(params["capacity"], params["queries_per_partition"])
     batches = params["rounds"] * padding.batches_for(contacts)
     assert bytes_of(result, "pir") == batches * setting.pir_bytes(padding)
@@ -105,7 +105,7 @@ def test_a_seed_pins_every_byte_whatever_the_threads():
 
 def test_the_papers_setting_stays_within_its_traffic():
     params = RunParams.of(read_config("hsw23"))
-    setting = assemble(params).setting(params.buckets_for(params.users))
+    setting = assemble(params).setting(params.buckets_for(params.users)).table
     assert setting.pir_bytes(Padding(1024, queries_per_partition(1024, 32))) <= 1700 * 2**10
     assert setting.setup_bytes() == pytest.approx(66 * 2**20, rel=0.03)
 

@@ -2,13 +2,14 @@ import math
 from collections import Counter
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from support import ROOT, SQUARE_ROOT
 
 import discolab
 from discolab import InputError, _native
 from discolab.costs.protocols import MODELS
+from discolab.oprf.krs19 import OTHER_LOWMC
 
 FORMULA = f"{ROOT}/examples/download_everything.py:DownloadEverything"
 HINTS = ("client_setup", "hints", "offline", "client")
@@ -38,7 +39,7 @@ def deviation_of_hints(params):
             "hint_factor": st.integers(1, 90),
             "bucket_size": st.integers(2, 5),
             "tag_bits": st.integers(8, 64),
-            "oprf": st.sampled_from(["dh", "none"]),
+            "oprf": st.sampled_from(["dh", "none", "gc-lowmc", "nr-ecc"]),
             "pir": st.sampled_from(["checklist", "checklist", SQUARE_ROOT]),
             "padding": st.sampled_from(["least", "paper"]),
         }
@@ -51,6 +52,27 @@ def test_modelled_bytes_are_those_that_run_counts(options):
     spread = deviation_of_hints(model.params) if options["pir"] == "checklist" else 0
     assert abs(modelled.pop(HINTS) - counted.pop(HINTS)) <= 6 * spread
     assert modelled == counted
+
+
+@settings(max_examples=15)
+@given(
+    st.fixed_dictionaries(
+        {
+            "users": st.integers(0, 60_000),
+            "contacts": st.integers(0, 12),
+            "capacity": st.none() | st.integers(4, 20),
+            "bucket_size": st.integers(2, 9),
+            "tag_bits": st.integers(8, 64),
+            "oprf": st.sampled_from(MODELS["krs19"]["wire"].oprf),
+            "compression": st.sampled_from(["bitmap", "counts"]),
+        }
+    )
+)
+def test_modelled_bytes_of_krs19_are_those_that_run_counts(options):
+    model = discolab.cost(protocol="krs19", **options)
+    run = discolab.run(protocol="krs19", **options, real_users=min(20, options["users"]), seed=1)
+    assume(run.params["buckets"] == model.params["buckets"])
+    assert sent(model) == sent(run)
 
 
 @pytest.mark.parametrize("index", [True, False])
@@ -77,14 +99,15 @@ def test_the_authors_accounting_gives_their_table_and_ours_is_smaller():
 def combinations():
     for protocol, models in MODELS.items():
         for accounting, model in models.items():
-            for oprf in model.oprf:
+            for oprf in (name for name in model.oprf if name not in OTHER_LOWMC):
                 yield from ((protocol, accounting, oprf, updates) for updates in model.updates)
 
 
 @pytest.mark.parametrize(("protocol", "accounting", "oprf", "updates"), list(combinations()))
 def test_each_model_copes_with_any_size(protocol, accounting, oprf, updates):
     parts = {"protocol": protocol, "accounting": accounting, "oprf": oprf, "updates": updates}
-    for users, contacts in ((0, 0), (1, 1), (10**6, 350), (2**40, 2**20)):
+    most = 2**28 if protocol == "krs19-fhe" else 2**40
+    for users, contacts in ((0, 0), (1, 1), (10**6, 350), (most, 2**20)):
         result = discolab.cost(**parts, users=users, contacts=contacts, change_rate="1%")
         assert all(c.bytes_sent >= 0 and c.origin == "modelled" for c in result.costs)
         assert 0 < result.dollars_per_year["total"] < math.inf
@@ -138,7 +161,8 @@ def test_a_formula_that_returns_nonsense_is_named(tmp_path):
         ({"protocol": "krs19", "label_bytes": 8}, "has no labels"),
         ({"protocol": "pir-psi", "accounting": "wire"}, "does not run pir-psi"),
         ({"oprf": "gc-lowmx"}, "did you mean gc-lowmc"),
-        ({"oprf": "nr-ecc", "pir": SQUARE_ROOT}, "together"),
+        ({"oprf": "nr-ecc", "pir": SQUARE_ROOT, "accounting": "authors"}, "does not take"),
+        ({"oprf": "none", "updates": "filter-delta"}, "does not take"),
         ({"scheduling": "niave"}, "did you mean naive"),
         ({"netwrok": "lte"}, "did you mean network"),
         ({"network": "LTE4"}, "did you mean lte"),

@@ -53,7 +53,7 @@ def test_an_overflow_costs_whole_rounds_and_no_contact():
     rows = deployment.setting.filter.buckets_of(deployment.items(contacts))
     assert len(online) == -(-np.bincount(rows.ravel() // 16).max() // 2) > 1
     assert len({len(data) for data in online}) == 1
-    outcome = deployment.client.discover(np.array(contacts, np.uint64), Padding(8, 2))
+    outcome = deployment.outcome(contacts, Padding(8, 2))
     assert outcome.shortcuts[0].startswith("Overflow")
 
 
@@ -76,7 +76,7 @@ def test_a_contact_whose_raw_tag_is_zero_is_found_only_where_present():
 
 def test_a_contact_that_no_hint_covers_is_undetermined_and_never_absent():
     deployment = Deployment(range(2000), buckets=1024, design={"hint_factor": 1})
-    outcome = deployment.client.discover(np.arange(300, dtype=np.uint64), Padding(300, 600))
+    outcome = deployment.outcome(range(300), Padding(300, 600))
     assert outcome.undetermined.any()
     assert np.array_equal(outcome.undetermined, ~outcome.registered)
 

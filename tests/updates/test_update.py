@@ -27,7 +27,7 @@ from discolab.arrays import Edits
 from discolab.ledger import Meter
 from discolab.net.messages import Kind, Message
 from discolab.params import Design
-from discolab.protocols.disco.versions import Dispatcher
+from discolab.protocols.versions import Dispatcher
 from discolab.registry import UPDATES, assemble
 from discolab.runner import Runner
 from discolab.service.on_disk import serve_folder

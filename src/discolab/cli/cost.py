@@ -14,9 +14,7 @@ def _deployment(
     contacts: options.Contacts = None,
     capacity: options.Capacity = None,
     label_bytes: Annotated[str | None, option("B", "Account data for each user.")] = None,
-    oprf: Annotated[
-        str | None, option("NAME", "dh, nr-ecc, gc-lowmc, gc-aes, none, or FILE.py:Class.")
-    ] = None,
+    oprf: options.Oprf = None,
     pir: options.Pir = None,
     updates: Annotated[str | None, option("NAME", "As in build, or the protocol's own.")] = None,
     merge_every: options.MergeEvery = None,
@@ -66,7 +64,12 @@ def _deployment(
 def cost(
     context: typer.Context,
     protocol: Annotated[
-        str | None, option("NAME", "disco (default), krs19, pir-psi, db-pir, klsap17 or ra18.")
+        str | None,
+        option(
+            "NAME",
+            "disco (default), krs19, krs19-prefix, krs19-membership, krs19-fhe, pir-psi, "
+            "db-pir, klsap17 or ra18.",
+        ),
     ] = None,
     accounting: Annotated[
         str | None, option("WHOSE", "wire or authors. Default: wire, if discolab runs the design.")
@@ -75,6 +78,9 @@ def cost(
         str | None,
         option("NAME", "balls-into-bins (default), naive, simple-code or probabilistic-code."),
     ] = None,
+    compression: options.Compression = None,
+    prefixes: Annotated[str | None, option("N", "krs19-prefix's filters. Default: 256.")] = None,
+    own_prefixes: Annotated[str | None, option("N", "Those a client holds. Default: 4.")] = None,
     bin_factor: Annotated[str | None, option("C", "PIR-PSI's c. Default: 1/4.")] = None,
     block_size: Annotated[str | None, option("B", "PIR-PSI's b. Default: 1.")] = None,
 ) -> None:

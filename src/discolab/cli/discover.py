@@ -23,6 +23,8 @@ def discover(
     lazy: Annotated[
         bool, typer.Option("--lazy", help="Allow for edits at each lookup, not in all the hints.")
     ] = False,
+    prepare: options.Prepare = None,
+    compression: options.Compression = None,
     oprf: Annotated[str | None, option("FILE.py:Class", "The database's OPRF plug-in.")] = None,
     pir: Annotated[str | None, option("NAME", "Default: the database's PIR scheme.")] = None,
     threads: options.Threads = None,

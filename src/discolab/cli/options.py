@@ -18,11 +18,18 @@ Threads = Annotated[str | None, option("T", "Threads to use. Default: all cores.
 Region = Annotated[
     str | None, option("CODE", "The country of numbers without a country code, such as US.")
 ]
-Protocol = Annotated[str | None, option("NAME", "disco.")]
-Oprf = Annotated[str | None, option("NAME", "dh (default), none, or FILE.py:Class.")]
+Protocol = Annotated[str | None, option("NAME", "disco (default) or krs19.")]
+Oprf = Annotated[
+    str | None, option("NAME", "dh (default), nr-ecc, gc-lowmc, gc-aes, none, or FILE.py:Class.")
+]
 Pir = Annotated[str | None, option("NAME", "checklist (default), or FILE.py:Class.")]
 Updates = Annotated[
-    str | None, option("NAME", "in-place (default), extra-db, extra-db-pk, waterfall or rebuild.")
+    str | None,
+    option(
+        "NAME",
+        "in-place (default), extra-db, extra-db-pk, waterfall or rebuild; for krs19, "
+        "filter-delta (default) or rebuild.",
+    ),
 ]
 Partitions = Annotated[str | None, option("P", "A power of two. Default: from the sizes.")]
 HintFactor = Annotated[
@@ -48,6 +55,12 @@ Capacity = Annotated[
     str | None, option("N", "Contacts that a batch is padded to. Default: all of them.")
 ]
 Padding = Annotated[str | None, option("RULE", "Requests a partition: least (default) or paper.")]
+Prepare = Annotated[
+    str | None, option("N", "Contacts that an OPRF's base phase is for. Default: one batch.")
+]
+Compression = Annotated[
+    str | None, option("KIND", "Of krs19's filter: bitmap (default) or counts.")
+]
 Index = Annotated[
     bool | None, typer.Option(help="Whether the client spends 2 bytes a row to find hints quickly.")
 ]

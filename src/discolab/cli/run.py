@@ -28,6 +28,8 @@ def run(
     load_factor: options.LoadFactor = None,
     padding: options.Padding = None,
     index: options.Index = None,
+    prepare: options.Prepare = None,
+    compression: options.Compression = None,
     rounds: Annotated[str | None, option("R", "Discoveries on one set of hints.")] = None,
     seed: Annotated[str | None, option("S", "Makes the run repeatable, and no key secret.")] = None,
     threads: options.Threads = None,

@@ -10,12 +10,15 @@ import numpy as np
 
 from discolab import _native
 from discolab.arrays import Table
+from discolab.costs.oprf_timing import time_oprf
 from discolab.costs.profiles import Profile, Sample, amdahl
 from discolab.cuckoo.filter import CuckooFilter, FilterShape
+from discolab.cuckoo.packing import download_bytes
 from discolab.machine import describe_machine
 from discolab.net.messages import Kind, Message, Stamp
-from discolab.oprf.inputs import encode_numbers, items_in_the_clear, items_of
+from discolab.oprf.inputs import items_in_the_clear
 from discolab.oprf.interface import SECRET_BYTES
+from discolab.oprf.prepared import PreparedOprf
 from discolab.pir.checklist import Checklist
 from discolab.pir.interface import DUMMY, PirShape
 from discolab.pir.partitioned import PartitionedClient, PartitionedServer
@@ -31,6 +34,7 @@ _LEAST_ROWS = 2**8
 _LADDER_STEP = 4  # In powers of two.
 _HINT_FACTOR = 12  # Enough for a whole index.
 _LOOKUPS = (8, 128, 512, 2048)
+_BATCHES = (1, 16, 128, 1024)
 _LOADS = (0.45, 2 / 3, 0.8, 0.9)
 _WIDTHS = (ROW_BYTES, 48, 192, 768)
 _MIDDLE_ROWS = 2**20
@@ -51,6 +55,7 @@ def calibrate(table: Table, threads: int, runner: Runner) -> Profile:
             if rows == ladder[-1]:
                 _time_widths(watch, table)
                 _time_oprfs(watch, len(table))
+                _time_packing(watch, min(len(table), _MIDDLE_ROWS))
                 _time_overheads(watch, table)
                 _time_threads(watch, table, threads)
     return Profile(
@@ -162,16 +167,29 @@ def _time_oprfs(watch: _Watch, most: int) -> None:
     for name, kind in OPRFS.built_in.items():
         oprf = kind()
         count = max(64, min(most, oprf.real_users) // 8)
-        numbers = np.arange(count, dtype=np.uint64)
-        server, client = oprf.server(Task().random_bytes(SECRET_BYTES)), oprf.client()
+        server = oprf.server(Task().random_bytes(SECRET_BYTES))
         with watch.timing(f"{name} in the clear", count):
-            items_in_the_clear(server, numbers, Task())
-        with watch.timing(f"{name} request", count):
-            request = client.request(encode_numbers(numbers), Task())
-        with watch.timing(f"{name} answer", count):
-            answer = server.answer(request, Task()) if request else b""
-        with watch.timing(f"{name} finish", count):
-            items_of(client.finish(answer, Task()), count, Task())
+            items_in_the_clear(server, np.arange(count, dtype=np.uint64), Task())
+        # A base phase has a fixed part, so its time for each input falls with their number.
+        batches = [n for n in _BATCHES if n <= count] if isinstance(oprf, PreparedOprf) else [count]
+        for batch in batches:
+            for step, seconds in time_oprf(oprf, batch).items():
+                size = batch if len(batches) > 1 else 1
+                watch.rates[f"{name} {step}", size, 1].append(seconds / batch)
+
+
+def _time_packing(watch: _Watch, buckets: int) -> None:
+    """For each byte that is sent, its framing too."""
+    cuckoo, stamp = CuckooFilter(FilterShape(buckets, 3, 32)), Stamp(bytes(SEED_BYTES), 1)
+    items = np.random.default_rng().integers(0, 2**64, (2 * buckets, 2), np.uint64)
+    cuckoo.shape.insert(cuckoo.table, items, False, _native.Control())
+    _, size = download_bytes(cuckoo.shape, len(items), "bitmap")
+    with watch.timing("filter packing", size):
+        packed = cuckoo.shape.pack(cuckoo.table, _native.Compression.bitmap)
+        sent = Message(Kind.FILTER, stamp, [packed]).encode()
+    with watch.timing("filter unpacking", size):
+        copy = CuckooFilter(cuckoo.shape).table
+        cuckoo.shape.unpack(Message.decode(sent).parts[0], _native.Compression.bitmap, copy)
 
 
 def _time_overheads(watch: _Watch, table: Table) -> None:

@@ -50,7 +50,9 @@ def estimate(params: CostParams) -> Estimate:
     batches = max(1, -(-params.contacts // params.batch))
     repeats = {phase: batches if phase in _EACH_BATCH else 1 for phase in _PHASES}
     costs = tuple(_rows(params, account, profile, repeats))
-    sending = dict.fromkeys(cost.phase for cost in costs if cost.to)
+    sending = dict.fromkeys(
+        cost.phase for cost in costs if cost.to and "client" in (cost.party, cost.to)
+    )
     trips = {phase: repeats[phase] * account.round_trips[phase] for phase in sending}
     operators = bills(params, costs, account.server_bytes)
     untimed = _untimed(costs)

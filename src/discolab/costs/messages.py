@@ -1,12 +1,15 @@
-"""The sizes of DISCO's messages in our wire format: the parts' formulas, and the framing."""
+"""The sizes of the parts' messages in our wire format: their formulas, and the framing."""
 
 from discolab.costs.account import Transfer, exchange
 from discolab.costs.batching import Batching
 from discolab.cuckoo.filter import FilterShape
+from discolab.ledger import Phase
 from discolab.net.messages import framing_bytes
-from discolab.oprf.interface import Oprf
+from discolab.oprf.interface import Oprf, OprfCost
+from discolab.oprf.prepared import PreparedOprf
+from discolab.params import MAX_PREPARED
 from discolab.pir.interface import PirShape
-from discolab.registry import Assembly
+from discolab.protocols.interface import Assembly
 
 
 class PirTable:
@@ -44,7 +47,24 @@ class PirTable:
 
 
 def oprf_transfers(oprf: Oprf, contacts: int) -> tuple[Transfer, ...]:
-    cost, framing = oprf.cost(contacts), framing_bytes(1)
-    if not cost.request:
-        return ()
-    return exchange("online", "oprf", "offline", framing + cost.request, framing + cost.answer)
+    """For one batch, with its base phase."""
+    transfers: list[Transfer] = []
+    for phase, trips in _oprf_trips(oprf, contacts).items():
+        up = sum(framing_bytes(1) + trip.request for trip in trips)
+        down = sum(framing_bytes(1) + trip.answer for trip in trips)
+        transfers += exchange(phase, "oprf", "offline", up, down)
+    return tuple(transfers)
+
+
+def oprf_round_trips(oprf: Oprf, contacts: int) -> dict[Phase, int]:
+    return {phase: len(trips) for phase, trips in _oprf_trips(oprf, contacts).items()}
+
+
+def _oprf_trips(oprf: Oprf, contacts: int) -> dict[Phase, list[OprfCost]]:
+    if not isinstance(oprf, PreparedOprf):
+        return {"online": [cost] if (cost := oprf.cost(contacts)).request else []}
+    runs = [min(MAX_PREPARED, contacts - first) for first in range(0, contacts, MAX_PREPARED)]
+    return {
+        "base": [trip for run in runs for trip in oprf.base_costs(run)],
+        "online": list(map(oprf.cost, runs)),
+    }

@@ -6,7 +6,7 @@ from discolab.ledger import Phase
 from discolab.params import MAX_THREADS, Params, Sizes, count_within
 from discolab.quantities import DAY, YEAR, quantity
 
-RUN_ONLY = ("real_users", "rounds", "seed")
+RUN_ONLY = ("real_users", "prepare", "rounds", "seed")
 
 _Seconds = Annotated[float, quantity("seconds")]
 _Bytes = Annotated[float, quantity("bytes")]
@@ -55,6 +55,8 @@ class CostParams(Deployment, Sizes):
     """PIR-PSI's c."""
     block_size: Annotated[int, count_within(1, 2**10)] | None = None
     """PIR-PSI's b."""
+    prefixes: Annotated[int, count_within(1, 2**20)] = 256
+    own_prefixes: Annotated[int, count_within(1, 2**20)] = 4
     threads: Annotated[int, count_within(1, MAX_THREADS)] | None = None
 
     @property

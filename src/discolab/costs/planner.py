@@ -10,8 +10,9 @@ from discolab.costs.estimate import Estimate, estimate
 from discolab.costs.links import link_of
 from discolab.costs.params import PlanParams
 from discolab.errors import InputError
+from discolab.oprf.krs19 import OTHER_LOWMC
 from discolab.params import MAX_PARTITION_ROWS, MAX_PARTITIONS, ParameterError
-from discolab.registry import OPRFS, PIR_SCHEMES, UPDATES
+from discolab.registry import OPRFS, PIR_SCHEMES, UPDATES, choices_for
 from discolab.units import format_bytes, format_seconds
 
 AIMS = {
@@ -134,17 +135,21 @@ def _open_choices(params: PlanParams) -> dict[str, Sequence[object]]:
     """Whatever was given stays. A part that gives up some privacy is never chosen unasked."""
     if params.protocol != "disco" or params.accounting == "authors":
         name = "accounting" if params.protocol == "disco" else "protocol"
-        message = f"{name} is {getattr(params, name)!r:.80}; plan searches only what discolab runs"
-        raise ParameterError(f"{message}, which is disco in its own wire format", name)
+        message = f"{name} is {getattr(params, name)!r:.80}; plan searches only disco"
+        raise ParameterError(f"{message}, in discolab's own wire format", name)
     if params.scheduling != "balls-into-bins":
         message = f"scheduling is {params.scheduling!r}; plan searches only balls-into-bins"
         raise ParameterError(message, "scheduling")
     buckets = params.buckets_for(params.users)
     powers = (2**power for power in range(MAX_PARTITIONS.bit_length()))
     choices: dict[str, Sequence[object]] = {
-        "oprf": [name for name, kind in OPRFS.built_in.items() if not kind.shortcut],
+        "oprf": [
+            name
+            for name, kind in OPRFS.built_in.items()
+            if not kind.shortcut and name not in OTHER_LOWMC
+        ],
         "pir": list(PIR_SCHEMES.built_in),
-        "updates": list(UPDATES.built_in) if params.changes else [params.updates],
+        "updates": choices_for("disco", UPDATES) if params.changes else [params.updates],
         "partitions": [count for count in powers if 1 <= buckets / count <= MAX_PARTITION_ROWS],
         "index": [True, False],
     }

@@ -7,8 +7,8 @@ from discolab.costs.account import Transfer
 from discolab.costs.batching import balls_into_bins
 from discolab.costs.messages import PirTable, oprf_transfers
 from discolab.net.messages import framing_bytes
-from discolab.protocols.disco.catalogue import catalogue_bytes
-from discolab.registry import Assembly
+from discolab.protocols.catalogue import catalogue_bytes
+from discolab.protocols.interface import Assembly
 from discolab.scheduling import BUCKETS_PER_CONTACT, usual_new_contacts
 from discolab.updates.entries import LIST_ENTRY
 from discolab.updates.interface import Layer, Spending

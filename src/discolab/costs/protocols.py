@@ -1,10 +1,10 @@
 """The protocols that have a cost model, and the parts that each can take."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from discolab.costs import own_formula, wire
+from discolab.costs import downloads, extensions, own_formula, wire
 from discolab.costs.account import Account
 from discolab.costs.authors import checklist, drrt18, hsw23, klsap17, krs19, ra18, ss23
 from discolab.costs.params import CostParams
@@ -12,13 +12,14 @@ from discolab.errors import nearest
 from discolab.formula import CostFormula
 from discolab.params import ParameterError
 from discolab.plugins import is_plug_in, load_plug_in
-from discolab.registry import OPRFS, PIR_SCHEMES, UPDATES, Shelf
+from discolab.registry import OPRFS, PIR_SCHEMES, UPDATES, Shelf, choices_for
 
 _SHELVES: dict[str, Shelf[Any]] = {"oprf": OPRFS, "pir": PIR_SCHEMES, "updates": UPDATES}
 _FILTER = ("bucket_size", "tag_bits")
 _HINTS = ("partitions", "hint_factor", "padding", "scheduling", "index", "label_bytes")
 _BINS = ("bin_factor", "block_size")
-_KNOBS = (*_FILTER, *_HINTS, *_BINS, "load_factor", "merge_every")
+_PREFIXES = ("prefixes", "own_prefixes")
+_KNOBS = (*_FILTER, *_HINTS, *_BINS, *_PREFIXES, "load_factor", "merge_every", "compression")
 
 _QUOTED_ONLY = {"clr17": "drrt18:3", "chlr18": "krs19:8"}
 
@@ -34,12 +35,13 @@ class Model:
     knobs: tuple[str, ...] = ()
     """The options that it depends on, of those that only some protocols have."""
     defaults: Mapping[str, object] = field(default_factory=dict)
-    takes_plug_ins: bool = False
+    plug_ins: tuple[str, ...] = ()
+    """The kinds of part that may be a user's."""
 
     def takes(self, part: str, name: str) -> bool:
         if name in getattr(self, part):
             return True
-        return self.takes_plug_ins and is_plug_in(name, _SHELVES[part].interface)
+        return part in self.plug_ins and is_plug_in(name, _SHELVES[part].interface)
 
     def unused(self) -> set[str]:
         return set(_KNOBS) - set(self.knobs) | {
@@ -50,15 +52,23 @@ class Model:
 _PAPERS_OPRFS = ("gc-lowmc", "nr-ecc", "gc-aes")
 _PAPERS_CHECKLIST = {"hint_factor": checklist.HINT_FACTOR, "padding": "paper"}
 
+_KRS19 = Model(
+    account=downloads.account,
+    oprf=choices_for("krs19", OPRFS),
+    updates=choices_for("krs19", UPDATES),
+    knobs=(*_FILTER, "load_factor", "compression"),
+    plug_ins=("oprf",),
+)
+
 MODELS: dict[str, dict[str, Model]] = {
     "disco": {
         "wire": Model(
             account=wire.account,
             oprf=tuple(OPRFS.built_in),
             pir=tuple(PIR_SCHEMES.built_in),
-            updates=tuple(UPDATES.built_in),
+            updates=choices_for("disco", UPDATES),
             knobs=(*_FILTER, *_HINTS, "load_factor", "merge_every"),
-            takes_plug_ins=True,
+            plug_ins=tuple(_SHELVES),
         ),
         "authors": Model(
             account=hsw23.account,
@@ -70,13 +80,19 @@ MODELS: dict[str, dict[str, Model]] = {
         ),
     },
     "krs19": {
+        "wire": _KRS19,
         "authors": Model(
             account=krs19.account,
             oprf=("dh", *_PAPERS_OPRFS),
             updates=("filter-delta", "rebuild"),
             knobs=_FILTER,
-        )
+        ),
     },
+    "krs19-prefix": {
+        "wire": replace(_KRS19, account=extensions.by_prefix, knobs=(*_KRS19.knobs, *_PREFIXES))
+    },
+    "krs19-membership": {"wire": replace(_KRS19, account=extensions.with_membership_server)},
+    "krs19-fhe": {"wire": replace(_KRS19, account=extensions.after_fhe)},
     "pir-psi": {
         "authors": Model(
             account=drrt18.account,
@@ -151,6 +167,8 @@ def _models_of(params: CostParams) -> dict[str, Model]:
         return MODELS[name]
     if params.accounting not in MODELS[name]:
         message = f"accounting is 'wire', but discolab does not run {name}; use 'authors'"
+        if params.accounting == "authors":
+            message = f"accounting is 'authors', but they give no sizes for {name}; use 'wire'"
         raise ParameterError(message, "accounting")
     return {params.accounting: MODELS[name][params.accounting]}
 

@@ -26,11 +26,9 @@ def work_of(params: CostParams, account: Account, profile: Profile) -> Iterator[
         rate = profile.rate("filter" if usual else "filter with other tags", buckets, load)
         yield Work("server_setup", "filter", "offline", params.users * rate, 1)
     if has_oprf:
-        rate = profile.rate(f"{params.oprf} request") + profile.rate(f"{params.oprf} finish")
-        yield Work("online", "oprf", "client", params.batch * rate)
-        if any(transfer.step == "oprf" for transfer in account.transfers):
-            rate = profile.rate(f"{params.oprf} answer")
-            yield Work("online", "oprf", "offline", params.batch * rate)
+        yield from _oprf(params, account, profile)
+    if params.accounting == "wire" and profile.has("filter packing"):
+        yield from _downloads(account, profile)
     if account.pir and params.pir in _PIR_WORK:
         yield from _PIR_WORK[params.pir](params, account.pir, profile)
         for transfer in account.transfers:
@@ -39,6 +37,28 @@ def work_of(params: CostParams, account: Account, profile: Profile) -> Iterator[
                 half = transfer.size * profile.rate("message byte") / 2
                 yield Work(transfer.phase, transfer.step, transfer.sender, half, 1)
                 yield Work(transfer.phase, transfer.step, transfer.receiver, half, 1)
+
+
+def _oprf(params: CostParams, account: Account, profile: Profile) -> Iterator[Work]:
+    def seconds(*kernels: str) -> float:
+        return params.batch * sum(profile.rate(f"{params.oprf} {k}", params.batch) for k in kernels)
+
+    phases = {transfer.phase for transfer in account.transfers if transfer.step == "oprf"}
+    yield Work("online", "oprf", "client", seconds("request", "finish"))
+    if "online" in phases:
+        yield Work("online", "oprf", "offline", seconds("answer"))
+    if "base" in phases:
+        yield Work("base", "oprf", "client", seconds("base at the client"), 1)
+        yield Work("base", "oprf", "offline", seconds("base at the server"))
+
+
+def _downloads(account: Account, profile: Profile) -> Iterator[Work]:
+    """A filter is packed and unpacked for each client. A change is priced like a tag in it."""
+    for each in account.transfers:
+        if (each.step, each.sender) == ("filter", "offline"):
+            for party, kernel in ((each.sender, "packing"), (each.receiver, "unpacking")):
+                seconds = each.size * profile.rate(f"filter {kernel}")
+                yield Work(each.phase, "filter", party, seconds, 1)
 
 
 def _checklist(params: CostParams, pir: PirWork, profile: Profile) -> Iterator[Work]:

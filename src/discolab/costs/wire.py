@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from discolab.costs.account import Account, PirWork, exchange
 from discolab.costs.batching import batching_for
-from discolab.costs.messages import PirTable, oprf_transfers
+from discolab.costs.messages import PirTable, oprf_round_trips, oprf_transfers
 from discolab.costs.params import CostParams
 from discolab.costs.prices import WirePrices
 from discolab.costs.syncs import Day, Pricing
@@ -27,6 +27,7 @@ def account(params: CostParams) -> Account:
         PirTable(parts, batching, params.label_bytes),
         oprf_transfers(parts.oprf, params.batch),
     )
+    trips = oprf_round_trips(parts.oprf, params.batch)
     mean = _sync_of(params) if params.changes else SyncCost(update=Spending())
     sync, layer_bytes = mean.update, mean.client_storage
     notes = [parts.oprf.shortcut] if parts.oprf.shortcut else []
@@ -41,7 +42,7 @@ def account(params: CostParams) -> Account:
             *table.lookups(),
             *exchange("update", "hints", "offline", sync.up, sync.down),
         ),
-        round_trips={"client_setup": 1, "online": 1 + bool(oprf), "update": 1},
+        round_trips={**trips, "client_setup": 1, "online": trips["online"] + 1, "update": 1},
         client_bytes=batching.pieces * each + layer_bytes,
         server_bytes=batching.pieces * batching.rows * table.row_bytes,
         filter_buckets=buckets,

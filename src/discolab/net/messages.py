@@ -10,6 +10,9 @@ from discolab.errors import ProtocolError
 Kind = _native.MessageKind
 
 
+COPIES_IN_TRANSIT = 4
+"""A message is also held as its parts by the sender, the codec and the receiver."""
+
 FAMILY_BYTES = 8
 _STAMP = struct.Struct("<16sQ")
 STAMP_BYTES = _STAMP.size

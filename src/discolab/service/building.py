@@ -15,8 +15,7 @@ from discolab.oprf.inputs import items_in_the_clear
 from discolab.oprf.interface import SECRET_BYTES, OprfServer
 from discolab.params import Design
 from discolab.plugins import lasting_name
-from discolab.protocols.disco.setting import Setting
-from discolab.registry import Assembly
+from discolab.protocols.interface import Assembly, Setting
 from discolab.runner import Runner, subtask
 from discolab.service.filling import STEP_ITEMS, Population, fill_filter
 from discolab.store.new_database import Contents, NewDatabase

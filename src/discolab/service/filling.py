@@ -10,8 +10,7 @@ from discolab import _native
 from discolab.arrays import Items
 from discolab.cuckoo.filter import CuckooFilter, FilterFullError
 from discolab.ledger import Meter
-from discolab.protocols.disco.setting import Setting
-from discolab.registry import Assembly
+from discolab.protocols.interface import Assembly, Setting
 from discolab.runner import subtask
 from discolab.task import SEED_BYTES, Task
 

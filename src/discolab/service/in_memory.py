@@ -11,8 +11,8 @@ from discolab.net.channel import LocalChannel
 from discolab.net.messages import Stamp
 from discolab.oprf.inputs import items_in_the_clear
 from discolab.oprf.interface import SECRET_BYTES, OprfServer
-from discolab.protocols.disco.setting import Setting
-from discolab.registry import Assembly
+from discolab.protocols.evaluation import OprfService
+from discolab.protocols.interface import Assembly, Setting
 from discolab.runner import Runner
 from discolab.service.filling import Population, fill_filter
 from discolab.service.local import local_channel
@@ -45,7 +45,8 @@ class MemoryDatabase:
 
     def serve(self, assembly: Assembly, runner: Runner) -> tuple[Setting, LocalChannel]:
         setting = assembly.setting(len(self.table))
-        return setting, local_channel(setting, self.stamp, self.table, self.secret, runner)
+        tables = {self.stamp: setting.servers(self.stamp, self.table, runner)}
+        return setting, local_channel(tables, OprfService(assembly.oprf, self.secret, runner))
 
 
 class LastDatabase:

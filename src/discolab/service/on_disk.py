@@ -4,17 +4,21 @@ from discolab.arrays import Table
 from discolab.ledger import Party
 from discolab.net.channel import Handler, LocalChannel
 from discolab.net.messages import Stamp
-from discolab.protocols.disco.catalogue import Listing
-from discolab.protocols.disco.server import OfflineServer, OnlineServer
-from discolab.protocols.disco.versions import Dispatcher, History, list_handler
-from discolab.registry import Assembly
+from discolab.protocols.catalogue import Listing
+from discolab.protocols.evaluation import OprfService
+from discolab.protocols.interface import Assembly
+from discolab.protocols.versions import History, list_handler
 from discolab.runner import Runner
+from discolab.service.local import local_channel
 from discolab.store.database import FILTER, Database
+from discolab.store.sessions import Sessions
 
 _LEAST_MAPPED_BYTES = 2**25
 
 
-def serve_folder(database: Database, assembly: Assembly, runner: Runner) -> LocalChannel:
+def serve_folder(
+    database: Database, assembly: Assembly, runner: Runner, sessions: Sessions | None = None
+) -> LocalChannel:
     manifest, secret = database.manifest, bytes.fromhex(database.secrets().oprf_secret)
     with runner.stage("Checking the database") as task:
         tables = {name: _held(database.table(name, task), name) for name in manifest.tables}
@@ -24,23 +28,17 @@ def serve_folder(database: Database, assembly: Assembly, runner: Runner) -> Loca
         rows = len(tables[layer.table])
         listed[layer.table] = Listing(database.stamp_at(layer.version), rows, layer.is_list)
 
-    handlers: dict[Party, dict[Stamp, Handler]] = {"offline": {}, "online": {}}
+    servers: dict[Stamp, dict[Party, Handler]] = {}
     for name, entry in listed.items():
         if entry.is_list:
-            handlers["offline"][entry.stamp] = list_handler(entry.stamp, tables[name].tobytes())
-            continue
-        setting = main if name == FILTER else assembly.for_layers().setting(entry.rows)
-        shared = (setting, entry.stamp, tables[name], runner)
-        handlers["offline"][entry.stamp] = OfflineServer(*shared, secret).handle
-        handlers["online"][entry.stamp] = OnlineServer(*shared).handle
+            servers[entry.stamp] = {"offline": list_handler(entry.stamp, tables[name].tobytes())}
+        else:
+            setting = main if name == FILTER else assembly.for_layers().setting(entry.rows)
+            servers[entry.stamp] = setting.servers(entry.stamp, tables[name], runner)
     logs = {database.stamp_at(log.start): tables[log.table].tobytes() for log in manifest.logs}
-    history = History(list(listed.values()), database.has_version, logs, main.setup_bytes())
-    return LocalChannel(
-        {
-            "offline": Dispatcher(handlers["offline"], history).handle,
-            "online": Dispatcher(handlers["online"]).handle,
-        }
-    )
+    setup_bytes = main.setup_bytes(database.members().filter_entries)
+    history = History(list(listed.values()), database.has_version, logs, setup_bytes)
+    return local_channel(servers, OprfService(assembly.oprf, secret, runner, sessions), history)
 
 
 def _held(table: Table, name: str) -> Table:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from discolab.arrays import Edits, Items, Table
+from discolab.arrays import Items, Table
 from discolab.cuckoo.filter import CuckooFilter, FilterFullError
 from discolab.machine import require_memory
-from discolab.protocols.disco.setting import Setting
-from discolab.registry import Assembly
+from discolab.protocols.interface import Assembly, Setting
 from discolab.service.filling import refill, with_room
 from discolab.store import roster
 from discolab.store.database import FILTER, StoredLayer, StoredLog
@@ -141,19 +140,19 @@ class Updater:
             del cuckoo  # First, so that the two filters are never in memory together.
             cuckoo, logs = self._grown(2 * setting.filter.buckets), []
         elif self._assembly.updates.sends_edits:
-            log = setting.filter.encode_edits(*Edits.merged(edits))
+            log = setting.encode_changes(departures, joins, edits)
             logs.append(StoredLog(start=start, end=self._target.number))
             self._add_table(logs[-1].table, "edits", np.frombuffer(log, np.uint8).reshape(-1, 1))
             outcome = Outcome(edit_bytes=len(log))
-        # No client would take more edits than new hints cost.
+        entries = self._members.filter_entries + len(joins) - len(departures)
+        # No client would take more edits than a new set-up costs.
+        most_bytes = setting.setup_bytes(entries)
         logs = logs[-_MOST_LOGS:]
-        while sum(self._manifest.tables[log.table].rows for log in logs) > setting.setup_bytes():
+        while sum(self._manifest.tables[log.table].rows for log in logs) > most_bytes:
             del logs[0]
         self._add_table(FILTER, FILTER, cuckoo.table)
         self._change_manifest(filter_version=self._target.number, logs=tuple(logs))
-        self._change_members(
-            filter_entries=self._members.filter_entries + len(joins) - len(departures)
-        )
+        self._change_members(filter_entries=entries)
         return outcome
 
     def _grown(self, buckets: int) -> CuckooFilter:

@@ -10,7 +10,14 @@ from discolab.errors import InputError, ProtocolError
 from discolab.ledger import Party
 from discolab.machine import require_memory
 from discolab.net.messages import Kind, Message, Stamp
-from discolab.store.files import OWNER_ONLY_FILE, OWNER_ONLY_FOLDER, explaining, locked, replacing
+from discolab.store.files import (
+    OWNER_ONLY_FILE,
+    OWNER_ONLY_FOLDER,
+    explaining,
+    locked,
+    replacing,
+    sync_folder,
+)
 
 MAIN = "client"
 _SUFFIX = ".state"
@@ -31,7 +38,11 @@ class State:
     def __init__(self, folder: Path | None, scheme: str, database: Stamp) -> None:
         self._folder = folder
         self._scheme = scheme.encode(errors="backslashreplace")
-        self._family = database.family
+        self.database = database
+
+    @property
+    def is_kept(self) -> bool:
+        return self._folder is not None
 
     def read(self, name: str, kind: Kind) -> Message | None:
         if self._folder is None:
@@ -43,7 +54,7 @@ class State:
             data = path.read_bytes()
         with self.blaming(name):
             message = Message.decode(data, stored=True)
-            if message.stamp.family != self._family:
+            if message.stamp.family != self.database.family:
                 raise ProtocolError("it holds hints for another database")
             if message.kind is not kind or not message.parts:
                 raise ProtocolError("it is not this part of a client's state")
@@ -57,7 +68,9 @@ class State:
     def remove(self, name: str) -> None:
         if self._folder is not None:
             with explaining("remove", path := self._folder / f"{name}{_SUFFIX}"):
-                path.unlink(missing_ok=True)
+                if path.exists():
+                    path.unlink()
+                    sync_folder(self._folder)
 
     def hints(self, name: str) -> Snapshot | None:
         """Of whichever version of the database."""
@@ -83,15 +96,14 @@ class State:
 
         return None if self._folder is None else keep
 
-    @staticmethod
-    def layer_name(version: int) -> str:
-        return f"layer-{version}"
+    def numbers_of(self, stem: str) -> set[int]:
+        """Each N for which there is a file `stem-N`."""
+        paths = self._folder.glob(f"{stem}-*{_SUFFIX}") if self._folder else ()
+        return {int(n[1]) for path in paths if (n := re.fullmatch(rf"{stem}-(\d+)", path.stem))}
 
-    def keep_layers(self, versions: Collection[int]) -> None:
-        """Removes those that were folded into others."""
-        for path in self._folder.glob(f"layer-*{_SUFFIX}") if self._folder else ():
-            if (found := re.fullmatch(r"layer-(\d+)", path.stem)) and int(found[1]) not in versions:
-                self.remove(path.stem)
+    def keep_only(self, stem: str, numbers: Collection[int]) -> None:
+        for number in self.numbers_of(stem) - set(numbers):
+            self.remove(f"{stem}-{number}")
 
     @contextmanager
     def blaming(self, name: str) -> Iterator[None]:

@@ -20,6 +20,7 @@ from discolab.task import Task
 MANIFEST = "manifest.json"
 PRIVATE = "private"
 SECRETS = "secrets.json"
+SESSIONS = "sessions"
 FILTER = "filter"
 FIRST_VERSION = 1
 

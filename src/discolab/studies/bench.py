@@ -13,16 +13,17 @@ import numpy as np
 from discolab import _native
 from discolab.arrays import Table
 from discolab.costs.calibration import ROW_BYTES, calibrate
+from discolab.costs.oprf_timing import time_oprf
 from discolab.costs.profiles import Profile, own_profile_path
 from discolab.cuckoo.filter import CuckooFilter, FilterShape
 from discolab.errors import InputError, ProtocolError
 from discolab.machine import describe_machine, huge_page_bytes, require_memory
-from discolab.oprf.dh import DiffieHellman
 from discolab.oprf.inputs import padded_inputs
 from discolab.oprf.interface import SECRET_BYTES
 from discolab.params import BenchParams, Design
 from discolab.pir.checklist import Checklist
 from discolab.pir.interface import PirShape
+from discolab.registry import OPRFS
 from discolab.report.progress import progress_bars
 from discolab.results.runs import Benchmark, Timing
 from discolab.runner import Runner
@@ -35,6 +36,12 @@ _CONTACTS = 1024
 _LONG_REPEATS = 3
 _SHORT_REPEATS = 7
 _BYTES_PER_ROW = 48  # The table, the index, the items to insert, their filter, and slack.
+
+_ONLINE = {"request": "requesting", "answer": "answering", "finish": "evaluating"}
+_OPRF_STEPS = {
+    "dh": {"request": "blinding", "answer": "answering", "finish": "unblinding"},
+    **dict.fromkeys(("nr-ecc", "gc-lowmc", "gc-aes"), _ONLINE),
+}
 
 
 def bench(
@@ -60,7 +67,7 @@ def bench(
     kernels, floors = _Stopwatch(runner), _Stopwatch(runner)
     _time_pir(kernels, table, params, random)
     _time_filter(kernels, params.rows, random)
-    _time_oprf(kernels)
+    _time_oprfs(kernels, params.rows)
     _time_floors(floors, table)
     if path:
         calibrate(table, params.threads, runner).write(path)
@@ -100,7 +107,10 @@ class _Stopwatch:
             task.threads = threads
             start = time.perf_counter()
             yield task
-            self._samples[name, threads, count, unit].append(time.perf_counter() - start)
+            self.add(name, count, unit, time.perf_counter() - start, threads)
+
+    def add(self, name: str, count: int, unit: str, seconds: float, threads: int = 1) -> None:
+        self._samples[name, threads, count, unit].append(seconds)
 
     def medians(self) -> tuple[Timing, ...]:
         return tuple(
@@ -154,20 +164,17 @@ def _time_filter(watch: _Stopwatch, count: int, random: np.random.Generator) -> 
         _require(cuckoo.contains(items[:: max(1, count >> 16)]).all(), "the filter")
 
 
-def _time_oprf(watch: _Stopwatch) -> None:
-    oprf = DiffieHellman()
-    server, client = oprf.server(Task().random_bytes(SECRET_BYTES)), oprf.client()
-    inputs = padded_inputs(np.empty(0, np.uint64), _CONTACTS, Task())
-    for _ in range(_LONG_REPEATS):
-        with watch.timing("dh in the clear", _CONTACTS, "item") as task:
-            expected = server.evaluate(inputs, task)
-        with watch.timing("dh blinding", _CONTACTS, "item") as task:
-            request = client.request(inputs, task)
-        with watch.timing("dh answering", _CONTACTS, "item") as task:
-            answer = server.answer(request, task)
-        with watch.timing("dh unblinding", _CONTACTS, "item") as task:
-            outputs = client.finish(answer, task)
-        _require(np.array_equal(outputs, expected), "the OPRF")
+def _time_oprfs(watch: _Stopwatch, rows: int) -> None:
+    for name, steps in _OPRF_STEPS.items():
+        oprf = OPRFS.find(name)()
+        server = oprf.server(Task().random_bytes(SECRET_BYTES))
+        count = min(rows, oprf.real_users // 16)
+        inputs = padded_inputs(np.empty(0, np.uint64), count, Task())
+        for _ in range(_LONG_REPEATS):
+            with watch.timing(f"{name} in the clear", count, "item") as task:
+                server.evaluate(inputs, task)
+            for step, seconds in time_oprf(oprf, _CONTACTS).items():
+                watch.add(f"{name} {steps.get(step, step)}", _CONTACTS, "item", seconds)
 
 
 def _time_floors(watch: _Stopwatch, table: Table) -> None:

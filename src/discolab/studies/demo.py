@@ -8,12 +8,12 @@ from discolab.ledger import Ledger, Party
 from discolab.net.channel import TappedChannel
 from discolab.net.messages import Kind, Message
 from discolab.params import Design, DiscoverParams
-from discolab.protocols.disco.client import Client
-from discolab.protocols.disco.setting import Padding
+from discolab.protocols.interface import Connection, Habits
 from discolab.registry import assemble
 from discolab.report.progress import progress_bars
 from discolab.results.runs import DemoResult, Sighting
 from discolab.runner import Runner
+from discolab.scheduling import queries_per_partition
 from discolab.service.in_memory import build_in_memory
 from discolab.studies.discover import as_discovery, numbers_of
 
@@ -34,11 +34,9 @@ def demo(*, progress: bool = True) -> DemoResult:
     database = build_in_memory(assembly, numbers, filler_users, lambda _: None, runner)
     setting, channel = database.serve(assembly, runner)
     tap = TappedChannel(channel)
-    client = Client(setting, database.stamp, tap, runner, ledger)
-    client.set_up()
-    client.index_hints()
-    padding = setting.padding_for(params.capacity)
-    found = as_discovery(book, client.discover(numbers_of(book), padding), setting, ledger)
+    link = Connection(database.stamp, tap, runner, ledger)
+    client = setting.set_up(link, Habits(params.capacity, index=True))
+    found = as_discovery(book, client.discover(numbers_of(book)), setting, ledger)
 
     expected = [contact.number for contact in book.contacts if contact.number in registered]
     filler = (
@@ -50,7 +48,7 @@ def demo(*, progress: bool = True) -> DemoResult:
         **vars(found),
         users=_USERS,
         correct=[match.number for match in found.matches] == expected,
-        servers_saw=tuple(_sighting(server, data, padding) for server, data in tap.seen),
+        servers_saw=tuple(_sighting(server, data, params.capacity) for server, data in tap.seen),
     )
 
 
@@ -59,11 +57,12 @@ def _sample(name: str) -> AddressBook:
         return read_address_book(path, "US")
 
 
-def _sighting(server: Party, data: bytes, padding: Padding) -> Sighting:
+def _sighting(server: Party, data: bytes, capacity: int) -> Sighting:
     message = Message.decode(data)
+    each = queries_per_partition(capacity, _PARTITIONS)
     content = {
         Kind.HINT_REQUEST: "a request for hints",
-        Kind.OPRF_REQUEST: f"{padding.capacity:,} random curve points",
-        Kind.PIR_REQUEST: f"{len(message.parts)} x {padding.queries_per_partition} random sets",
+        Kind.OPRF_REQUEST: f"{capacity:,} random curve points",
+        Kind.PIR_REQUEST: f"{_PARTITIONS} x {each} random sets",
     }[message.kind]
     return Sighting(server, content, len(data), b"".join(message.parts)[:_SAMPLE_BYTES].hex())

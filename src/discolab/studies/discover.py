@@ -4,6 +4,7 @@ import io
 import itertools
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,20 +17,17 @@ from discolab.machine import require_memory
 from discolab.net.channel import Channel
 from discolab.params import DiscoverParams
 from discolab.plugins import lasting_name
-from discolab.protocols.disco import layered
-from discolab.protocols.disco.catching_up import Connection
-from discolab.protocols.disco.client import Outcome
-from discolab.protocols.disco.setting import Setting
-from discolab.registry import Assembly, assemble, stored_design
+from discolab.protocols.interface import Assembly, Connection, Habits, Outcome, Setting
+from discolab.registry import assemble, stored_design
 from discolab.report.progress import progress_bars
 from discolab.results.runs import Discovery, Match
 from discolab.runner import Runner
-from discolab.scheduling import usual_new_contacts
 from discolab.service.local import IN_ONE_PROCESS, memory_needs
 from discolab.service.on_disk import serve_folder
 from discolab.store.client_state import open_state
-from discolab.store.database import Database
+from discolab.store.database import PRIVATE, SESSIONS, Database
 from discolab.store.files import as_path, reading_progress
+from discolab.store.sessions import Sessions
 
 
 def discover(
@@ -44,8 +42,8 @@ def discover(
     """Finds which of `contacts`, a file or a list of numbers, are registered in the folder `db`.
 
     With `state`, a folder, the hints are kept for the next call. `region` is the country of
-    numbers written without a country code. `options` are `capacity`, `new_contacts`, `lazy`,
-    `threads`, `oprf` and `pir`, as in docs/reference.md.
+    numbers written without a country code. `options` are `capacity`, `prepare`, `threads`
+    and the others in docs/reference.md.
     """
     params = DiscoverParams.of(options)
     if (params.new_contacts or 0) > params.capacity:
@@ -54,37 +52,43 @@ def discover(
     state_folder = None if state is None else as_path(state, "state")
     runner, ledger = Runner(params.threads, bars=progress_bars(progress)), Ledger()
     book = _address_book(contacts, region, runner)
-    database, assembly, channel = _open(as_path(db, "db"), params, runner)
+    folder = as_path(db, "db")
+    sessions = Sessions(folder / PRIVATE / SESSIONS)
+    database, assembly, channel = _open(folder, params, runner, sessions)
     setting = assembly.setting(database.buckets)
-    padding = setting.padding_for(params.capacity)
     # No index: one shared walk through the hints is quicker than building one to use once.
-    require_memory(
-        memory_needs(setting, padding, params.threads, indexed=False),
-        "use a lower capacity, or a larger machine",
-    )
-    habits = layered.Habits(
+    habits = Habits(
         params.capacity,
-        params.new_contacts or usual_new_contacts(params.capacity, setting.partitions),
+        params.prepare,
+        params.compression,
+        new_contacts=params.new_contacts,
         remembers=database.manifest.keeps_layers,
         lazy=params.lazy,
     )
-    link = Connection(
-        database.stamp, setting, assembly.for_layers().setting, channel, runner, ledger
+    require_memory(
+        memory_needs(setting, habits, params.threads), "use a lower capacity, or a larger machine"
     )
+    link = Connection(database.stamp, channel, runner, ledger)
     with open_state(state_folder, lasting_name(assembly.design.pir), database.stamp) as kept:
-        outcome = layered.discover(link, kept, numbers_of(book), habits)
+        outcome = setting.discover(link, kept, numbers_of(book), habits)
+        try:
+            if kept.is_kept:
+                sessions.save()
+        except InputError as error:
+            note = f"The server's half of the base phase was not kept: {error}."
+            outcome = replace(outcome, shortcuts=(*outcome.shortcuts, note))
     return as_discovery(book, outcome, setting, ledger)
 
 
 def _open(
-    folder: Path, params: DiscoverParams, runner: Runner
+    folder: Path, params: DiscoverParams, runner: Runner, sessions: Sessions
 ) -> tuple[Database, Assembly, Channel]:
     while True:
         database = Database.open(folder)
         plug_ins = {"oprf": params.oprf, "pir": params.pir}
         assembly = assemble(stored_design(database.manifest.design, folder, plug_ins))
         try:
-            return database, assembly, serve_folder(database, assembly, runner)
+            return database, assembly, serve_folder(database, assembly, runner, sessions)
         except InputError:
             # Otherwise an update has just removed this version's files.
             if Database.open(folder).stamp == database.stamp:

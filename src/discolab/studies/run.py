@@ -15,13 +15,11 @@ from discolab.machine import describe_machine, peak_rss_bytes, require_memory
 from discolab.oprf.interface import Oprf
 from discolab.params import RunParams
 from discolab.plugins import is_plug_in_file
-from discolab.protocols.disco.client import Client, Outcome
-from discolab.protocols.disco.setting import Padding, Setting
+from discolab.protocols.interface import Connection, Habits, Outcome, Session, Setting
 from discolab.registry import assemble
 from discolab.report.progress import progress_bars
 from discolab.results.runs import RunResult
 from discolab.runner import ProgressBars, Runner, no_bars
-from discolab.scheduling import paper_queries_per_partition, queries_per_partition
 from discolab.service.in_memory import (
     DATABASE_OPTIONS,
     LastDatabase,
@@ -53,7 +51,7 @@ def run(
     True
     """
     with configured(RunParams, config, options, COST_ONLY) as params:
-        params.partitions_for(params.buckets_for(params.users))
+        assemble(params).setting(params.buckets_for(params.users))
     return play(params, progress_bars(progress))
 
 
@@ -83,14 +81,13 @@ def play(
     runner, ledger = Runner(params.threads, params.seed, bars), Ledger()
     setting, channel = database.serve(assembly, runner)
     admit(setting, built=[_FILTER])
-    client = Client(setting, database.stamp, channel, runner, ledger)
-    client.set_up()
-    padding = _padding(params, setting)
-    tally = _discover_rounds(client, params, users, padding, runner)
+    habits = _habits(params)
+    client = setting.set_up(Connection(database.stamp, channel, runner, ledger), habits)
+    tally = _discover_rounds(client, params, users, runner, ledger)
 
-    resolved = {"partitions": setting.partitions, "real_users": real_users, **vars(padding)}
+    resolved = {"real_users": real_users, **setting.resolved(habits)}
     return RunResult(
-        params=params.model_dump() | resolved | {"buckets": setting.filter.buckets},
+        params=assembly.design.model_dump() | resolved | {"buckets": setting.filter.buckets},
         correct=tally.false_positives + tally.false_negatives + tally.undetermined == 0,
         match_count=tally.match_count,
         false_positives=tally.false_positives,
@@ -116,14 +113,12 @@ def real_users_of(params: RunParams, oprf: Oprf) -> int:
     return params.real_users
 
 
-def _padding(params: RunParams, setting: Setting) -> Padding:
-    rule = paper_queries_per_partition if params.padding == "paper" else queries_per_partition
-    return Padding(params.batch, rule(params.batch, setting.partitions))
+def _habits(params: RunParams) -> Habits:
+    return Habits(params.batch, params.prepare, params.compression, params.padding, params.index)
 
 
 def memory_for(setting: Setting, params: RunParams) -> dict[str, float]:
-    needs = memory_needs(setting, _padding(params, setting), params.threads, indexed=params.index)
-    return needs | {_FILTER: setting.table_bytes}
+    return memory_needs(setting, _habits(params), params.threads) | {_FILTER: setting.table_bytes}
 
 
 @dataclass
@@ -143,7 +138,7 @@ class _Tally:
 
 
 def _discover_rounds(
-    client: Client, params: RunParams, users: range, padding: Padding, runner: Runner
+    client: Session, params: RunParams, users: range, runner: Runner, ledger: Ledger
 ) -> _Tally:
     random = np.random.default_rng(int.from_bytes(runner.random_bytes(SEED_BYTES)))
     tally = _Tally()
@@ -151,9 +146,8 @@ def _discover_rounds(
         for _ in rounds:
             contacts = _invent_contacts(params.contacts, len(users), random)
             expected = np.array([number in users for number in contacts.tolist()], dtype=bool)
-            if params.index:
-                client.index_hints()
-            tally.add(client.discover(contacts, padding), expected)
+            tally.add(client.discover(contacts), expected)
+            ledger.next_round()
     return tally
 
 

@@ -50,6 +50,8 @@ def simulate(
         raise InputError(f"sync_every is {params.sync_every:,}; it must be {limit}")
     if "updates" in params.model_fields_set:
         raise InputError("there is no parameter 'updates'; did you mean strategy?")
+    if params.protocol == "krs19":
+        raise InputError("protocol is 'krs19'; leave it out, and give the strategy filter-delta")
     strategies = _strategies(strategy, params)
     assembly = assemble(params)
     start = Day(0, 0, params.users, params.buckets_for(params.users))

@@ -1,8 +1,10 @@
-"""The strategies of DISCO's Sect. 4.3."""
+"""The strategies of DISCO's Sect. 4.3, and KRS+19's."""
 
 import math
 from collections.abc import Sequence
 
+from discolab.cuckoo.filter import FilterShape
+from discolab.cuckoo.packing import deltas_bytes, download_bytes
 from discolab.updates.interface import Layer, Spending, Sync, SyncCost, UpdateStrategy
 
 
@@ -46,15 +48,18 @@ class Waterfall(UpdateStrategy):
 
 
 class FilterDelta(Rebuild):
-    """KRS+19, for comparison only: its client holds the filter, and gets a tag and a bucket for
-    each change."""
+    """KRS+19's: the client holds the filter, and gets a tag and a bucket for each change."""
+
+    sends_edits = True
 
     def cost(self, sync: Sync) -> SyncCost:
-        tags = sync.layers[0].entries * sync.tag_bits
-        whole = (tags + sync.buckets * sync.bucket_size) / 8  # And a presence bit for each slot.
-        deltas = sync.changes * (sync.tag_bits + math.log2(sync.buckets)) / 8
+        main, prices = sync.layers[0], sync.prices
+        shape = FilterShape(sync.buckets, sync.bucket_size, sync.tag_bits)
+        whole = Spending(*download_bytes(shape, main.entries, "bitmap"))
+        deltas = Spending(down=deltas_bytes(shape, sync.changes))
+        update = prices.catalogue(1)
+        if main.is_new:
+            update += whole if math.isinf(sync.edit_bytes) or deltas.down > whole.down else deltas
         return SyncCost(
-            update=Spending(down=whole if math.isinf(sync.edit_bytes) else min(deltas, whole)),
-            online=sync.prices.oprf(sync.prices.contacts),
-            client_storage=whole,
+            update=update, online=prices.oprf(prices.contacts), client_storage=whole.down
         )

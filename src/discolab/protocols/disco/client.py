@@ -1,59 +1,46 @@
-"""The client of one table: set-up, then any number of discoveries (Fig. 1 of the paper)."""
+"""The client of one table: set-up, then any number of lookups (Fig. 1 of the paper)."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import numpy as np
 
-from discolab.arrays import Edits, Flags, Items, PhoneNumbers, RowNumbers, Table
+from discolab.arrays import Edits, Flags, Items, RowNumbers, Table
 from discolab.errors import ProtocolError
-from discolab.ledger import Ledger, Meter, Party, Phase
-from discolab.net.channel import Channel
+from discolab.ledger import Meter, Party, Phase
 from discolab.net.messages import Kind, Message, Stamp
-from discolab.oprf.inputs import items_of, padded_inputs, padded_items
+from discolab.oprf.inputs import padded_items
 from discolab.pir.interface import DUMMY
 from discolab.pir.partitioned import PartitionedClient
-from discolab.protocols.disco.setting import Padding, Setting
-from discolab.runner import Runner
+from discolab.protocols.disco.setting import Padding, TableSetting
+from discolab.protocols.evaluation import batches_for, over_capacity
+from discolab.protocols.interface import Connection, Outcome
 from discolab.scheduling import BUCKETS_PER_CONTACT
 from discolab.store.client_state import Snapshot
 
 _SERVERS: tuple[Party, Party] = ("offline", "online")
-
-
-@dataclass(frozen=True)
-class Outcome:
-    registered: Flags
-    undetermined: Flags
-    """Not found, but one of the two buckets could not be fetched."""
-    shortcuts: tuple[str, ...]
-    """What the servers learned beyond the capacity, if anything."""
+_OVERFLOW = "Overflow: the servers saw an extra round, and so that a partition was crowded."
 
 
 class Client:
     def __init__(
         self,
-        setting: Setting,
+        setting: TableSetting,
         stamp: Stamp,
-        channel: Channel,
-        runner: Runner,
-        ledger: Ledger,
+        link: Connection,
         keep: Callable[[Snapshot], None] | None = None,
     ) -> None:
         """`keep` must have stored its snapshot for good when it returns."""
         self.stamp = stamp
         self._setting = setting
-        self._channel = channel
-        self._runner = runner
-        self._ledger = ledger
+        self._channel = link.channel
+        self._runner = link.runner
+        self._ledger = link.ledger
         self._keep = keep
-        self._oprf = setting.oprf.client()
         self._hints: PartitionedClient | None = None
         self._hints_stamp = stamp
         self._deferred: Edits | None = None
         self._unanswered: dict[Party, bytes] = {}
-        self._round = 0
 
     def set_up(self, phase: Phase = "client_setup") -> None:
         meter = self._meter_for_hints(phase)
@@ -95,32 +82,22 @@ class Client:
         with self._meter_for_hints("client_setup").timing("client"):
             self._pir.prepare()
 
-    def discover(self, numbers: PhoneNumbers, padding: Padding) -> Outcome:
-        # A repeated number would crowd its two partitions.
-        distinct, place = np.unique(numbers, return_inverse=True)
-        found = self.look_up(self.evaluate(distinct, padding.capacity), padding, "online")
-        self._round += 1
-        return Outcome(found.registered[place], found.undetermined[place], found.shortcuts)
-
     def padding_for(self, capacity: int) -> Padding:
         return self._setting.padding_for(capacity)
 
-    def evaluate(self, numbers: PhoneNumbers, capacity: int) -> Items:
-        """Through the OPRF, in batches that are padded to `capacity`."""
-        batches = np.array_split(numbers, self.padding_for(capacity).batches_for(len(numbers)))
-        with self._runner.repeating("Evaluating the OPRF", len(batches)) as turns:
-            return np.concatenate([self._evaluate_batch(batches[turn], capacity) for turn in turns])
-
     def look_up(self, items: Items, padding: Padding, phase: Phase) -> Outcome:
         self.finish_unanswered()
-        meter = self._ledger.meter(phase, "pir", self._round)
-        batches = np.array_split(items, padding.batches_for(len(items)))
+        meter = self._ledger.meter(phase, "pir")
+        batches = np.array_split(items, batches_for(len(items), padding.capacity))
         with self._runner.repeating("Looking up contacts", len(batches)) as turns:
             results = [self._look_up_batch(batches[turn], padding, meter) for turn in turns]
         hits, known, rounds = zip(*results, strict=True)
         registered = np.logical_or(*np.concatenate(hits).T)
         undetermined = ~registered & ~np.logical_and(*np.concatenate(known).T)
-        return Outcome(registered, undetermined, _what_showed(len(batches), sum(rounds), padding))
+        notes = over_capacity(len(items), padding.capacity)
+        if sum(rounds) > len(batches):
+            notes += (_OVERFLOW,)
+        return Outcome(registered, undetermined, notes)
 
     def finish_unanswered(self) -> None:
         """Sends an interrupted round again, byte for byte.
@@ -128,7 +105,7 @@ class Client:
         A second, different request from one hint would give the rows away.
         """
         if self._unanswered:
-            self._exchange_unanswered(self._ledger.meter("online", "pir", self._round))
+            self._exchange_unanswered(self._ledger.meter("online", "pir"))
 
     def memory_bytes(self) -> int:
         return self._pir.memory_bytes()
@@ -140,7 +117,7 @@ class Client:
         return self._hints
 
     def _meter_for_hints(self, phase: Phase) -> Meter:
-        return self._ledger.meter(phase, "hints", self._round)
+        return self._ledger.meter(phase, "hints")
 
     @contextmanager
     def _changing_hints(self, meter: Meter) -> Iterator[PartitionedClient]:
@@ -167,18 +144,6 @@ class Client:
         hits = known & self._setting.filter.buckets_hold(buckets, wanted)
         shape, real = (len(items), BUCKETS_PER_CONTACT), slice(len(real_items))
         return hits.reshape(shape)[real], known.reshape(shape)[real], len(plan)
-
-    def _evaluate_batch(self, numbers: PhoneNumbers, capacity: int) -> Items:
-        meter = self._ledger.meter("online", "oprf", self._round)
-        with meter.timing("client"), self._runner.stage("Blinding contacts") as task:
-            blinded = self._oprf.request(padded_inputs(numbers, capacity, task), task)
-        evaluated = b""
-        if blinded:
-            request = Message(Kind.OPRF_REQUEST, self.stamp, [blinded]).encode()
-            answer = self._channel.exchange({"offline": request}, meter)["offline"]
-            (evaluated,) = Message.decode(answer).expect(Kind.OPRF_ANSWER, self.stamp, 1)
-        with meter.timing("client"), self._runner.stage("Unblinding contacts") as task:
-            return items_of(self._oprf.finish(evaluated, task), capacity, task)[: len(numbers)]
 
     def _fetch_rows(self, rows: RowNumbers, plan: RowNumbers, meter: Meter) -> tuple[Table, Flags]:
         buckets = np.zeros((len(rows), self._setting.filter.row_bytes), np.uint8)
@@ -222,17 +187,3 @@ class Client:
         if self._keep is not None:
             with meter.timing("client"):
                 self._keep(Snapshot(self._hints_stamp, self._pir.save(), self._unanswered))
-
-
-def _what_showed(batches: int, rounds: int, padding: Padding) -> tuple[str, ...]:
-    notes = []
-    if batches > 1:
-        notes.append(
-            f"Over capacity: the servers saw {batches:,} batches of {padding.capacity:,}, and so "
-            "the rough size of the address book. A higher capacity hides it."
-        )
-    if rounds > batches:
-        notes.append(
-            "Overflow: the servers saw an extra round, and so that a partition was crowded."
-        )
-    return tuple(notes)

@@ -1,15 +1,17 @@
 """A discovery in a database with layers, by a client that remembers its last one."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from discolab.arrays import PhoneNumbers
 from discolab.errors import ProtocolError
 from discolab.ledger import Phase
 from discolab.net.messages import Kind, Message
-from discolab.protocols.disco.catching_up import Connection, DownloadedLayer, catch_up
-from discolab.protocols.disco.client import Client, Outcome
+from discolab.protocols.disco.catching_up import DownloadedLayer, catch_up
+from discolab.protocols.disco.client import Client
+from discolab.protocols.disco.setting import TableSetting
+from discolab.protocols.evaluation import Evaluator
+from discolab.protocols.interface import Assembly, Connection, Habits, Outcome
+from discolab.scheduling import usual_new_contacts
 from discolab.store.client_state import State
 from discolab.updates.entries import entries_for
 
@@ -17,19 +19,20 @@ _CONTACTS = "contacts"
 _CONTACT = np.dtype([("number", "<u8"), ("item", "<u8", 2), ("registered", "?"), ("unsure", "?")])
 
 
-@dataclass(frozen=True)
-class Habits:
-    capacity: int
-    new_contacts: int
-    """The padded batch for numbers that the last discovery did not have."""
-    remembers: bool
-    lazy: bool = False
-
-
-def discover(link: Connection, state: State, numbers: PhoneNumbers, habits: Habits) -> Outcome:
+def discover(
+    assembly: Assembly,
+    setting: TableSetting,
+    link: Connection,
+    state: State,
+    numbers: PhoneNumbers,
+    habits: Habits,
+) -> Outcome:
     memory = state.read(_CONTACTS, Kind.CONTACT_STATE) if habits.remembers else None
-    tables = catch_up(link, state, memory.stamp if memory else None, lazy=habits.lazy)
+    tables = catch_up(
+        assembly, setting, link, state, memory.stamp if memory else None, lazy=habits.lazy
+    )
     main, *layers = tables.catalogue.tables
+    most_new = habits.new_contacts or usual_new_contacts(habits.capacity, setting.partitions)
     distinct, place = np.unique(numbers, return_inverse=True)
     book = np.zeros(len(distinct), _CONTACT)
     book["number"] = distinct
@@ -47,16 +50,17 @@ def discover(link: Connection, state: State, numbers: PhoneNumbers, habits: Habi
                 raise ProtocolError("it is no list of contacts")
         known = np.frombuffer(memory.parts[0], _CONTACT)
         _, now, then = np.intersect1d(distinct, known["number"], return_indices=True)
-        if len(book) - len(now) <= habits.new_contacts:
+        if len(book) - len(now) <= most_new:
             seen, book[now], is_new[now] = memory.stamp.version, known[then], False
         else:
             notes.append(
-                f"Many new contacts: the servers saw that there were over {habits.new_contacts:,}. "
+                f"Many new contacts: the servers saw that there were over {most_new:,}. "
                 "A higher new_contacts hides it."
             )
 
-    few = habits.new_contacts if seen else habits.capacity
-    book["item"][is_new] = tables.main.evaluate(distinct[is_new], few)
+    few = most_new if seen else habits.capacity
+    evaluator = Evaluator(assembly.oprf, link, habits.prepare, state)
+    book["item"][is_new] = evaluator.evaluate(distinct[is_new], few)
     steps = zip([tables.main, *tables.layers], tables.catalogue.tables, strict=True)
     for table, listed in steps:
         if seen and listed.stamp.version > seen:

@@ -4,17 +4,16 @@ from discolab.arrays import Table
 from discolab.errors import ProtocolError
 from discolab.net.messages import Kind, Message, Stamp
 from discolab.pir.partitioned import PartitionedServer
-from discolab.protocols.disco.setting import Setting
+from discolab.protocols.disco.setting import TableSetting
 from discolab.runner import Runner
 
 
 class OnlineServer:
     """Holds only the filter, and answers PIR requests."""
 
-    def __init__(self, setting: Setting, stamp: Stamp, table: Table, runner: Runner) -> None:
+    def __init__(self, setting: TableSetting, stamp: Stamp, table: Table, runner: Runner) -> None:
         self.stamp = stamp
         self._setting = setting
-        self._runner = runner
         self._pir = PartitionedServer(setting.pir, table, runner)
 
     def handle(self, request: bytes) -> bytes:
@@ -26,23 +25,13 @@ class OnlineServer:
 
 
 class OfflineServer(OnlineServer):
-    """Also holds the OPRF key, and makes the hints."""
-
-    def __init__(
-        self, setting: Setting, stamp: Stamp, table: Table, runner: Runner, oprf_secret: bytes
-    ) -> None:
-        super().__init__(setting, stamp, table, runner)
-        self._oprf = setting.oprf.server(oprf_secret)
+    """Also makes the hints."""
 
     def _reply(self, request: Message) -> Message:
         match request.kind:
             case Kind.HINT_REQUEST:
                 request.expect(Kind.HINT_REQUEST, self.stamp, 0)
                 return Message(Kind.HINTS, self.stamp, self._pir.make_hints())
-            case Kind.OPRF_REQUEST:
-                (blinded,) = request.expect(Kind.OPRF_REQUEST, self.stamp, 1)
-                with self._runner.stage("Evaluating the OPRF") as task:
-                    return Message(Kind.OPRF_ANSWER, self.stamp, [self._oprf.answer(blinded, task)])
             case Kind.PIR_REQUEST:
                 return super()._reply(request)
         raise ProtocolError(f"a {request.kind.name} message is no request")

@@ -1,17 +1,16 @@
-"""What the client and both servers agree on before the first message."""
+"""What the client and both servers agree on for one table."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from discolab.cuckoo.filter import FilterShape
 from discolab.net.messages import framing_bytes
-from discolab.oprf.interface import Oprf
-from discolab.pir.interface import PirScheme
+from discolab.pir.interface import PirScheme, PirShape
+from discolab.protocols.interface import Assembly
 from discolab.scheduling import queries_per_partition
 from discolab.task import Task
-
-USUAL_TAG_BITS = 32
 
 
 @dataclass(frozen=True)
@@ -21,31 +20,26 @@ class Padding:
     capacity: int
     queries_per_partition: int
 
-    def batches_for(self, contacts: int) -> int:
-        return max(1, -(-contacts // self.capacity))
-
 
 @dataclass(frozen=True)
-class Setting:
+class TableSetting:
     filter: FilterShape
-    oprf: Oprf
     pir: PirScheme
+
+    @classmethod
+    def of(cls, assembly: Assembly, buckets: int) -> Self:
+        design = assembly.design
+        shape = FilterShape(buckets, design.bucket_size, design.tag_bits)
+        partition = PirShape(
+            rows=buckets // design.partitions_for(buckets),
+            row_bytes=shape.row_bytes,
+            hint_factor=design.hint_factor,
+        )
+        return cls(shape, assembly.scheme(partition))
 
     @property
     def partitions(self) -> int:
         return self.filter.buckets // self.pir.shape.rows
-
-    @property
-    def table_bytes(self) -> int:
-        return self.filter.buckets * self.filter.row_bytes
-
-    @property
-    def shortcuts(self) -> tuple[str, ...]:
-        notes = [self.oprf.shortcut] if self.oprf.shortcut else []
-        if self.filter.tag_bits < USUAL_TAG_BITS:
-            one_in = 2**self.filter.tag_bits // (2 * self.filter.bucket_size)
-            notes.append(f"Short tags: up to 1 stranger in {max(1, one_in):,} passes for a user.")
-        return tuple(notes)
 
     @property
     def can_defer_edits(self) -> bool:

@@ -23,13 +23,18 @@ MOST_SKIPPED_SHOWN = 20
 @blocks_of.register
 def _run(result: RunResult) -> Iterator[Block]:
     params = result.params
+    lookups = f", and the filter compressed by {params['compression']}"
+    if params["pir"]:
+        lookups = (
+            f" and PIR {params['pir']}, {counted(params['partitions'], 'partition')} of "
+            f"{counted(params['buckets'] // params['partitions'], 'row')}, "
+            f"{counted(params['queries_per_partition'], 'request')} each, "
+            f"hint factor {params['hint_factor']}"
+        )
     yield (
         f"{counted(params['users'], 'user')}, {counted(params['contacts'], 'contact')}: "
-        f"{params['protocol']} with OPRF {params['oprf']} and PIR {params['pir']}, "
-        f"{counted(params['partitions'], 'partition')} of "
-        f"{counted(params['buckets'] // params['partitions'], 'row')}, "
-        f"{counted(params['queries_per_partition'], 'request')} each, "
-        f"hint factor {params['hint_factor']}, {counted(params['threads'], 'thread')}."
+        f"{params['protocol']} with OPRF {params['oprf']}{lookups}, "
+        f"{counted(params['threads'], 'thread')}."
     )
     if result.correct:
         rounds = f" in each of {params['rounds']:,} rounds" if params["rounds"] > 1 else ""
@@ -51,9 +56,11 @@ def _run(result: RunResult) -> Iterator[Block]:
 
 @blocks_of.register
 def _build(result: BuildResult) -> Iterator[Block]:
+    partitions = result.params["partitions"]
+    split = f", {counted(partitions, 'partition')}" if partitions else ""
     yield (
         f"Built {result.path}: {counted(result.users, 'user')} in a filter of "
-        f"{format_bytes(result.table_bytes)}, {counted(result.params['partitions'], 'partition')}."
+        f"{format_bytes(result.table_bytes)}{split}."
     )
     yield skipped_table(result.skipped[:MOST_SKIPPED_SHOWN])
     if result.skipped_count > MOST_SKIPPED_SHOWN:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from discolab.errors import ProtocolError
-from discolab.net.messages import FAMILY_BYTES, STAMP_BYTES, Stamp, framing_bytes
+from discolab.ledger import Meter
+from discolab.net.messages import FAMILY_BYTES, STAMP_BYTES, Kind, Message, Stamp, framing_bytes
+from discolab.protocols.interface import Connection
 
 # The second half of a stamp's identifier, its version, the rows, and whether they are a list.
 _ENTRY = struct.Struct("<8sQQ?")
@@ -27,7 +29,7 @@ class Catalogue:
     knows_contacts: bool = False
     """Whether the version at which the client last looked its contacts up is in this history."""
     edit_logs: Sequence[bytes] = ()
-    """From the client's hints to the main filter, if they are fewer bytes than new hints."""
+    """From the client's version to the main filter, if they are fewer bytes than a new set-up."""
 
     def to_parts(self) -> list[bytes]:
         listed = b"".join(
@@ -48,6 +50,20 @@ class Catalogue:
         if tables[-1].stamp != current or tables[0].is_list or versions != sorted(set(versions)):
             raise ProtocolError(f"an update's list of tables does not lead up to {current}")
         return cls(tables, bool(parts[0][0]), parts[1:])
+
+
+def ask_for_catalogue(
+    link: Connection, buckets: int, meter: Meter, held: Stamp | None, contacts: Stamp | None
+) -> Catalogue:
+    """The stamps are of the main filter as the client has it, and of its remembered contacts."""
+    if link.stamp.version == 1:
+        return Catalogue([Listing(link.stamp, buckets)])
+    parts = [stamp.encode() if stamp else bytes(STAMP_BYTES) for stamp in (held, contacts)]
+    answer = link.ask(Message(Kind.UPDATE_REQUEST, link.stamp, parts), meter)
+    catalogue = Catalogue.from_parts(answer.expect(Kind.UPDATE, link.stamp), link.stamp)
+    if (rows := catalogue.tables[0].rows) != buckets:
+        raise ProtocolError(f"the main filter has {rows} rows, not {buckets}")
+    return catalogue
 
 
 def catalogue_bytes(tables: int) -> tuple[int, int]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from discolab.errors import ProtocolError
 from discolab.net.channel import Handler
 from discolab.net.messages import Kind, Message, Stamp, framing_bytes
-from discolab.protocols.disco.catalogue import Catalogue, Listing
+from discolab.protocols.catalogue import Catalogue, Listing
+from discolab.protocols.evaluation import REQUESTS, OprfService
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class History:
     is_ancestor: Callable[[Stamp], bool]
     logs: Mapping[Stamp, bytes]
     """Each under the version of the main filter that it starts from, oldest first."""
-    hint_bytes: float
+    setup_bytes: float
 
     def handle(self, request: Message) -> bytes:
         current = self.tables[-1].stamp
@@ -29,7 +30,7 @@ class History:
         logs = (
             [self.logs[start] for start in starts[starts.index(hints) :]] if hints in starts else []
         )
-        if framing_bytes(len(logs)) + sum(map(len, logs)) >= self.hint_bytes:
+        if framing_bytes(len(logs)) + sum(map(len, logs)) >= self.setup_bytes:
             logs = []
         known = contacts is not None and self.is_ancestor(contacts)
         return Message(
@@ -40,12 +41,16 @@ class History:
 @dataclass(frozen=True)
 class Dispatcher:
     tables: Mapping[Stamp, Handler]
+    oprf: OprfService | None = None
     history: History | None = None
 
     def handle(self, request: bytes) -> bytes:
         message = Message.decode(request)
         if self.history and message.kind is Kind.UPDATE_REQUEST:
             return self.history.handle(message)
+        is_ours = any(message.stamp.family == stamp.family for stamp in self.tables)
+        if self.oprf and is_ours and message.kind in REQUESTS:
+            return self.oprf.handle(message)
         if message.stamp not in self.tables:
             raise ProtocolError(
                 f"a {message.kind.name} message is for {message.stamp}, which this server does not "

@@ -1,0 +1,46 @@
+"""The sizes of a filter that a client downloads. native/cuckoo/packing.h has the codecs."""
+
+import math
+import struct
+
+from discolab._native import DELTAS_HEADER_BYTES, Compression
+from discolab.arrays import Table
+from discolab.cuckoo.filter import FilterShape
+from discolab.net.messages import framing_bytes
+
+PIECE_REQUEST = struct.Struct("<BI")
+"""The compression, and the piece's number."""
+
+MOST_PIECE_BYTES = 2**26
+"""Before compression. Each piece takes a round trip."""
+
+
+def piece_rows(shape: FilterShape) -> int:
+    return min(shape.buckets, 1 << (MOST_PIECE_BYTES // shape.row_bytes).bit_length() - 1)
+
+
+def piece_count(shape: FilterShape) -> int:
+    return shape.buckets // piece_rows(shape)
+
+
+def pieces_of(shape: FilterShape, table: Table) -> Table:
+    """A view, whose first axis is the piece."""
+    return table.reshape(-1, piece_rows(shape), shape.row_bytes)
+
+
+def download_bytes(shape: FilterShape, entries: int, compression: str) -> tuple[int, int]:
+    """All the requests, and all the answers. Each further piece may round up by a byte."""
+    framing = piece_count(shape) * framing_bytes(1)
+    bits = shape.buckets * shape.occupancy_bits(Compression[compression]) + entries * shape.tag_bits
+    return framing + piece_count(shape) * PIECE_REQUEST.size, framing + -(-bits // 8)
+
+
+def change_bits(shape: FilterShape) -> int:
+    """A tag, and one of its buckets."""
+    return shape.tag_bits + shape.buckets.bit_length() - 1
+
+
+def deltas_bytes(shape: FilterShape, changes: float, updates: int = 1) -> int:
+    """What the logs of so many equal updates add to a message."""
+    each = framing_bytes(1) - framing_bytes(0) + DELTAS_HEADER_BYTES
+    return updates * (each + math.ceil(changes / updates * change_bits(shape) / 8))

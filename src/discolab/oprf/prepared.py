@@ -1,0 +1,154 @@
+"""OPRFs with a base phase. native/oprf/prepared.h says how they work."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from discolab import _native
+from discolab.arrays import Table
+from discolab.errors import ProtocolError
+from discolab.oprf.interface import Oprf, OprfClient, OprfCost, OprfServer
+from discolab.store.sessions import Sessions
+from discolab.store.stock import Stock
+from discolab.task import SEED_BYTES, Task, control
+
+_KEY_BYTES = 16
+_INPUT_BYTES = 16
+
+
+class PreparedOprf(Oprf):
+    """`cost` is of the online phase, for at most MAX_PREPARED inputs."""
+
+    @property
+    @abstractmethod
+    def core(self) -> _native.PreparedOprf: ...
+
+    def server(self, secret: bytes, sessions: Sessions | None = None) -> "PreparedServer":
+        return PreparedServer(self.core, secret[:_KEY_BYTES], sessions or Sessions())
+
+    def client(self, stock: Stock | None = None) -> "PreparedClient":
+        return PreparedClient(self.core, stock or Stock())
+
+    def cost(self, inputs: int) -> OprfCost:
+        request = _native.REQUEST_HEADER_BYTES + inputs * _INPUT_BYTES
+        return OprfCost(request=request, answer=inputs * self.core.sizes.answer)
+
+    def base_costs(self, inputs: int) -> list[OprfCost]:
+        """One for each round trip."""
+        return [OprfCost(request=up, answer=down) for up, down in self.core.base_bytes(inputs)]
+
+
+class PreparedServer(OprfServer):
+    def __init__(self, core: _native.PreparedOprf, key: bytes, sessions: Sessions) -> None:
+        self._core = core
+        self._key = key
+        self._sessions = sessions
+
+    def evaluate(self, inputs: Table, task: Task) -> Table:
+        return self._core.evaluate(self._key, inputs, control(task))
+
+    def prepare(self, request: bytes, task: Task) -> bytes:
+        if any(_native.ticket_of(request)):
+            return self._reply(*self._core.prepare(*self._taken(request), request, control(task)))
+        return self._reply(*self._core.begin(request, task.random_bytes(SEED_BYTES), control(task)))
+
+    def answer(self, request: bytes, task: Task) -> bytes:
+        return self._reply(*self._core.answer(*self._taken(request), request, control(task)))
+
+    def _taken(self, request: bytes) -> tuple[bytes, bytes]:
+        """The key, and the session. Only a request that succeeds puts its session back."""
+        if (session := self._sessions.take(_native.ticket_of(request))) is None:
+            raise ProtocolError(
+                "the server holds no such precomputation: it is spent, failed a check or has "
+                "expired; run a new base phase"
+            )
+        return self._key, session
+
+    def _reply(self, ticket: bytes, session: bytes, answer: bytes) -> bytes:
+        if session:
+            self._sessions.put(ticket, session)
+        return answer
+
+
+class PreparedClient(OprfClient):
+    def __init__(self, core: _native.PreparedOprf, stock: Stock) -> None:
+        self._core = core
+        self._stock = stock
+        self._phase: _native.BasePhase | None = None
+        self._made: _native.Precomputation | None = None
+        self._pending: tuple[_native.Precomputation, Table] | None = None
+
+    @property
+    def remaining(self) -> int:
+        return self._made.total - self._made.spent if self._made else 0
+
+    def take_stock(self) -> None:
+        """Until `put_away`, the precomputation is in memory alone, so a crash cannot reuse it."""
+        self._made = self._stock.take(self._core.restore)
+        if not self._stock.holds(self._unspent_pieces()):
+            self._made = None
+
+    def put_away(self) -> None:
+        saved = self._made.save() if self._made and self.remaining else None
+        self._stock.put_back(saved, self._unspent_pieces())
+        self._made = None
+
+    def begin_base(self, inputs: int, task: Task) -> bytes:
+        """The first request of a base phase, which replaces whatever is left of the last."""
+        self._made = None
+        self._stock.clear()
+        self._phase = self._core.base_phase(inputs, task.random_bytes(SEED_BYTES))
+        return self._phase.request()
+
+    def continue_base(self, answer: bytes, task: Task) -> bytes:
+        """The next request, or nothing once the base phase is over."""
+        if self._phase is None:
+            raise ProtocolError("a base phase's answer came without a request")
+        if self._phase.take(answer, control(task)):
+            self._stock.add(answer)
+        if not (request := self._phase.request()):
+            self._made, self._phase = self._phase.result(), None
+        return request
+
+    def request(self, inputs: Table, task: Task) -> bytes:
+        if self._made is None or len(inputs) > self.remaining:
+            raise ProtocolError(
+                f"{len(inputs):,} inputs need more than the {self.remaining:,} that are prepared"
+            )
+        # Out of reach until the answer is in: after a failure, a retry starts a new base phase.
+        made, self._made = self._made, None
+        self._pending = (made, inputs)
+        return made.request(inputs)
+
+    def finish(self, answer: bytes, task: Task) -> Table:
+        if self._pending is None:
+            raise ProtocolError("an OPRF answer came without a request")
+        (made, inputs), self._pending = self._pending, None
+        sizes, each, first = self._core.sizes, self._core.piece_inputs, made.spent - len(inputs)
+        if len(answer) != (expected := len(inputs) * sizes.answer):
+            raise ProtocolError(f"the OPRF answer has {len(answer)} bytes; expected {expected}")
+        outputs = []
+        for piece in range(first // each, -(-made.spent // each)):
+            start, stop = max(first, piece * each), min(made.spent, (piece + 1) * each)
+            tables = self._stock.tables(piece) if sizes.tables else b""
+            outputs.append(
+                made.finish(
+                    start,
+                    inputs[start - first : stop - first],
+                    _rows(tables, start - piece * each, stop - start, sizes.tables),
+                    _rows(answer, start - first, stop - start, sizes.answer),
+                    control(task),
+                )
+            )
+        self._made = made
+        return np.frombuffer(b"".join(outputs), np.uint8).reshape(len(inputs), -1)
+
+    def _unspent_pieces(self) -> range:
+        if not (self._made and self.remaining and self._core.sizes.tables):
+            return range(0)
+        each = self._core.piece_inputs
+        return range(self._made.spent // each, -(-self._made.total // each))
+
+
+def _rows(data: bytes, first: int, count: int, width: int) -> bytes:
+    return data[first * width : (first + count) * width]

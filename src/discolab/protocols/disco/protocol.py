@@ -1,0 +1,92 @@
+"""DISCO's parties, put together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from discolab.arrays import Edits, Items, PhoneNumbers, Table
+from discolab.ledger import Party
+from discolab.net.channel import Handler
+from discolab.net.messages import COPIES_IN_TRANSIT, Stamp
+from discolab.protocols.disco import layered
+from discolab.protocols.disco.client import Client
+from discolab.protocols.disco.server import OfflineServer, OnlineServer
+from discolab.protocols.disco.setting import Padding, TableSetting
+from discolab.protocols.evaluation import Evaluator
+from discolab.protocols.interface import Assembly, Connection, Habits, Outcome, Session, Setting
+from discolab.runner import Runner
+from discolab.scheduling import paper_queries_per_partition, queries_per_partition
+from discolab.store.client_state import State
+
+_MAX_QUEUE_BYTES = 2**27
+_QUEUE_BYTES_PER_ROW = 9
+
+
+class Disco(Setting):
+    def __init__(self, assembly: Assembly, buckets: int) -> None:
+        super().__init__(assembly, buckets)
+        self.table = TableSetting.of(assembly, buckets)
+
+    @property
+    def partitions(self) -> int:
+        return self.table.partitions
+
+    def resolved(self, habits: Habits) -> dict[str, object]:
+        return {"partitions": self.partitions, "compression": None, **vars(self._padding(habits))}
+
+    def setup_bytes(self, entries: int) -> float:
+        return self.table.setup_bytes()
+
+    def memory_needs(self, habits: Habits, threads: int) -> dict[str, float]:
+        table = self.table
+        queues = min(table.pir.shape.rows * _QUEUE_BYTES_PER_ROW, _MAX_QUEUE_BYTES)
+        return {
+            "the hints": COPIES_IN_TRANSIT * table.setup_bytes(),
+            "the client's index": habits.index * table.partitions * table.pir.cost(0).index,
+            "the requests": COPIES_IN_TRANSIT * table.pir_bytes(self._padding(habits)),
+            "the threads": threads * queues,
+        }
+
+    def encode_changes(self, departures: Items, joins: Items, edits: Sequence[Edits]) -> bytes:
+        return self.filter.encode_edits(*Edits.merged(edits))
+
+    def servers(self, stamp: Stamp, table: Table, runner: Runner) -> dict[Party, Handler]:
+        shared = (self.table, stamp, table, runner)
+        return {"offline": OfflineServer(*shared).handle, "online": OnlineServer(*shared).handle}
+
+    def set_up(self, link: Connection, habits: Habits) -> Session:
+        client = Client(self.table, link.stamp, link)
+        client.set_up()
+        evaluator = Evaluator(self.assembly.oprf, link, habits.prepare)
+        return DiscoSession(evaluator, client, self._padding(habits), indexed=habits.index)
+
+    def discover(
+        self, link: Connection, state: State, numbers: PhoneNumbers, habits: Habits
+    ) -> Outcome:
+        return layered.discover(self.assembly, self.table, link, state, numbers, habits)
+
+    def _padding(self, habits: Habits) -> Padding:
+        rule = paper_queries_per_partition if habits.padding == "paper" else queries_per_partition
+        return Padding(habits.capacity, rule(habits.capacity, self.partitions))
+
+
+class DiscoSession(Session):
+    def __init__(
+        self, evaluator: Evaluator, client: Client, padding: Padding, *, indexed: bool = False
+    ) -> None:
+        self._evaluator = evaluator
+        self._client = client
+        self._padding = padding
+        self._indexed = indexed
+
+    def discover(self, numbers: PhoneNumbers) -> Outcome:
+        if self._indexed:
+            self._client.index_hints()
+        # A repeated number would crowd its two partitions.
+        distinct, place = np.unique(numbers, return_inverse=True)
+        items = self._evaluator.evaluate(distinct, self._padding.capacity)
+        found = self._client.look_up(items, self._padding, "online")
+        return Outcome(found.registered[place], found.undetermined[place], found.shortcuts)
+
+    def memory_bytes(self) -> int:
+        return self._client.memory_bytes()

@@ -1,0 +1,117 @@
+"""The OPRF between a client and the offline server, with its base phase if it has one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+
+from discolab.arrays import Items, PhoneNumbers, Table
+from discolab.errors import ProtocolError
+from discolab.net.messages import Kind, Message
+from discolab.oprf.inputs import items_of, padded_inputs
+from discolab.oprf.interface import Oprf
+from discolab.oprf.prepared import PreparedClient, PreparedOprf, PreparedServer
+from discolab.params import MAX_PREPARED
+from discolab.protocols.interface import Connection
+from discolab.runner import Runner
+from discolab.store.client_state import State
+from discolab.store.sessions import Sessions
+from discolab.store.stock import Stock
+from discolab.task import Task
+
+REQUESTS = (Kind.BASE_REQUEST, Kind.OPRF_REQUEST)
+
+
+def batches_for(contacts: int, capacity: int) -> int:
+    return max(1, -(-contacts // capacity))
+
+
+def over_capacity(contacts: int, capacity: int) -> tuple[str, ...]:
+    if (batches := batches_for(contacts, capacity)) == 1:
+        return ()
+    return (
+        f"Over capacity: the servers saw {batches:,} batches of {capacity:,}, and so "
+        "the rough size of the address book. A higher capacity hides it.",
+    )
+
+
+class OprfService:
+    def __init__(
+        self, oprf: Oprf, secret: bytes, runner: Runner, sessions: Sessions | None = None
+    ) -> None:
+        self._server = (
+            oprf.server(secret, sessions) if isinstance(oprf, PreparedOprf) else oprf.server(secret)
+        )
+        self._runner = runner
+
+    def handle(self, request: Message) -> bytes:
+        """Under any stamp, since the key outlasts updates."""
+        (part,) = request.expect(request.kind, request.stamp, 1)
+        if request.kind is Kind.OPRF_REQUEST:
+            with self._runner.stage("Evaluating the OPRF") as task:
+                answer = self._server.answer(part, task)
+            return Message(Kind.OPRF_ANSWER, request.stamp, [answer]).encode()
+        if not isinstance(self._server, PreparedServer):
+            raise ProtocolError("this database's OPRF has no base phase")
+        with self._runner.stage("Preparing the OPRF") as task:
+            answer = self._server.prepare(part, task)
+        return Message(Kind.BASE_ANSWER, request.stamp, [answer]).encode()
+
+
+class Evaluator:
+    def __init__(
+        self, oprf: Oprf, link: Connection, prepare: int | None = None, state: State | None = None
+    ) -> None:
+        """A base phase is for `prepare` inputs, or for one batch if that is more."""
+        self._client = (
+            oprf.client(Stock(state)) if isinstance(oprf, PreparedOprf) else oprf.client()
+        )
+        self._link = link
+        self._prepare = prepare or 0
+
+    def evaluate(self, numbers: PhoneNumbers, capacity: int) -> Items:
+        """In batches that are padded to `capacity`."""
+        batches = np.array_split(numbers, batches_for(len(numbers), capacity))
+        with (
+            self._using_stock(),
+            self._link.runner.repeating("Evaluating the OPRF", len(batches)) as turns,
+        ):
+            return np.concatenate([self._batch(batches[turn], capacity) for turn in turns])
+
+    @contextmanager
+    def _using_stock(self) -> Iterator[None]:
+        if isinstance(self._client, PreparedClient):
+            self._client.take_stock()
+        yield
+        if isinstance(self._client, PreparedClient):
+            self._client.put_away()
+
+    def _batch(self, numbers: PhoneNumbers, capacity: int) -> Items:
+        inputs = padded_inputs(numbers, capacity, Task(_random=self._link.runner.random_bytes))
+        if isinstance(client := self._client, PreparedClient):
+            runs = np.split(inputs, range(MAX_PREPARED, capacity, MAX_PREPARED))
+            return np.concatenate([self._prepared(client, run) for run in runs])[: len(numbers)]
+        return self._online(inputs)[: len(numbers)]
+
+    def _prepared(self, client: PreparedClient, inputs: Table) -> Items:
+        if client.remaining >= len(inputs):
+            # The server may have dropped its half. New OTs tell it nothing of the same inputs.
+            with suppress(ProtocolError):
+                return self._online(inputs)
+        meter, runner = self._link.ledger.meter("base", "oprf"), self._link.runner
+        with runner.stage("Preparing the OPRF") as task:
+            with meter.timing("client"):
+                request = client.begin_base(max(self._prepare, len(inputs)), task)
+            while request:
+                answer = self._link.ask_for(Kind.BASE_ANSWER, Kind.BASE_REQUEST, request, meter)
+                with meter.timing("client"):
+                    request = client.continue_base(answer, task)
+        return self._online(inputs)
+
+    def _online(self, inputs: Table) -> Items:
+        meter, runner = self._link.ledger.meter("online", "oprf"), self._link.runner
+        with meter.timing("client"), runner.stage("Blinding contacts") as task:
+            request = self._client.request(inputs, task)
+        answer = request and self._link.ask_for(Kind.OPRF_ANSWER, Kind.OPRF_REQUEST, request, meter)
+        with meter.timing("client"), runner.stage("Unblinding contacts") as task:
+            return items_of(self._client.finish(answer or b"", task), len(inputs), task)

@@ -1,0 +1,148 @@
+"""What every protocol provides, and what it is given."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from discolab.arrays import Edits, Flags, Items, PhoneNumbers, Table
+from discolab.cuckoo.filter import FilterShape
+from discolab.ledger import Ledger, Meter, Party
+from discolab.net.channel import Channel, Handler
+from discolab.net.messages import Kind, Message, Stamp
+from discolab.oprf.interface import Oprf
+from discolab.params import Compression, Design
+from discolab.pir.interface import PirScheme, PirShape
+from discolab.runner import Runner
+from discolab.store.client_state import State
+from discolab.updates.interface import UpdateStrategy
+
+USUAL_TAG_BITS = 32
+
+
+@dataclass(frozen=True)
+class Connection:
+    """What a client has before its first message."""
+
+    stamp: Stamp
+    """Of the database's current version."""
+    channel: Channel
+    runner: Runner
+    ledger: Ledger
+
+    def ask(self, request: Message, meter: Meter) -> Message:
+        """One round trip to the offline server."""
+        answer = self.channel.exchange({"offline": request.encode()}, meter)["offline"]
+        with meter.timing("client"):
+            return Message.decode(answer)
+
+    def ask_for(self, wanted: Kind, kind: Kind, part: bytes, meter: Meter) -> bytes:
+        """The same, for a request and an answer of one part each."""
+        answer = self.ask(Message(kind, self.stamp, [part]), meter)
+        return answer.expect(wanted, self.stamp, 1)[0]
+
+
+@dataclass(frozen=True)
+class Habits:
+    """A client's own choices. docs/reference.md has them as options."""
+
+    capacity: int
+    prepare: int | None = None
+    compression: Compression = "bitmap"
+    padding: Literal["least", "paper"] = "least"
+    index: bool = False
+    new_contacts: int | None = None
+    remembers: bool = False
+    lazy: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    registered: Flags
+    undetermined: Flags
+    """Not found, but one of the two buckets could not be fetched."""
+    shortcuts: tuple[str, ...]
+    """What the servers learned beyond the capacity, if anything."""
+
+
+class Session(ABC):
+    """A client that is set up, in memory, on a database that does not change."""
+
+    @abstractmethod
+    def discover(self, numbers: PhoneNumbers) -> Outcome: ...
+
+    @abstractmethod
+    def memory_bytes(self) -> int: ...
+
+
+@dataclass(frozen=True)
+class Assembly:
+    """A design whose parts are loaded, and which waits for the size of its filter."""
+
+    design: Design
+    protocol: Callable[["Assembly", int], "Setting"]
+    oprf: Oprf
+    scheme: Callable[[PirShape], PirScheme]
+    updates: UpdateStrategy
+
+    def setting(self, buckets: int) -> "Setting":
+        return self.protocol(self, buckets)
+
+    def for_layers(self) -> "Assembly":
+        """A layer's partitions follow from its own size. Its tags are never short, since a false
+        hit on a tombstone would lose a user."""
+        layers = {"partitions": None, "tag_bits": max(self.design.tag_bits, USUAL_TAG_BITS)}
+        return replace(self, design=self.design.model_copy(update=layers))
+
+
+class Setting(ABC):
+    """A protocol with its parts, on a filter of one size: what all its parties agree on."""
+
+    def __init__(self, assembly: Assembly, buckets: int) -> None:
+        self.assembly = assembly
+        self.filter = FilterShape(buckets, assembly.design.bucket_size, assembly.design.tag_bits)
+
+    @property
+    def table_bytes(self) -> int:
+        return self.filter.buckets * self.filter.row_bytes
+
+    @property
+    def shortcuts(self) -> tuple[str, ...]:
+        notes = [shortcut] if (shortcut := self.assembly.oprf.shortcut) else []
+        if self.filter.tag_bits < USUAL_TAG_BITS:
+            one_in = 2**self.filter.tag_bits // (2 * self.filter.bucket_size)
+            notes.append(f"Short tags: up to 1 stranger in {max(1, one_in):,} passes for a user.")
+        return tuple(notes)
+
+    @property
+    @abstractmethod
+    def partitions(self) -> int | None: ...
+
+    @abstractmethod
+    def resolved(self, habits: Habits) -> dict[str, object]:
+        """The parameters that it chose, and None for those that it has no use for."""
+
+    @abstractmethod
+    def setup_bytes(self, entries: int) -> float:
+        """A new client's traffic. No client is sent more than this to catch up."""
+
+    @abstractmethod
+    def memory_needs(self, habits: Habits, threads: int) -> dict[str, float]:
+        """What a client and its servers need beside the table, by what it is for."""
+
+    @abstractmethod
+    def encode_changes(self, departures: Items, joins: Items, edits: Sequence[Edits]) -> bytes:
+        """The log that takes a client from one version of the filter to the next."""
+
+    @abstractmethod
+    def servers(self, stamp: Stamp, table: Table, runner: Runner) -> dict[Party, Handler]:
+        """For one table. The OPRF and the list of versions are served in front of them."""
+
+    @abstractmethod
+    def set_up(self, link: Connection, habits: Habits) -> Session: ...
+
+    @abstractmethod
+    def discover(
+        self, link: Connection, state: State, numbers: PhoneNumbers, habits: Habits
+    ) -> Outcome:
+        """Brings the client's state up to date first."""

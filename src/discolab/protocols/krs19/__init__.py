@@ -1,0 +1,2 @@
+"""KRS+19: Kales, Rechberger, Schneider, Senker and Weinert, "Mobile Private Contact Discovery at
+Scale" (USENIX Security 2019), Sect. 3.5 and 4. One server; the client holds the filter."""

@@ -1,0 +1,99 @@
+"""The client's copy of the filter: downloaded once, and then kept current."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from discolab._native import Compression
+from discolab.arrays import PhoneNumbers
+from discolab.cuckoo.filter import CuckooFilter, FilterFullError, FilterShape
+from discolab.cuckoo.packing import PIECE_REQUEST, pieces_of
+from discolab.errors import ProtocolError
+from discolab.ledger import Phase
+from discolab.net.messages import Kind, Message
+from discolab.protocols.catalogue import ask_for_catalogue
+from discolab.protocols.evaluation import Evaluator, over_capacity
+from discolab.protocols.interface import Connection, Habits, Outcome, Session
+from discolab.store.client_state import State
+from discolab.task import Task
+
+_FILTER = "filter"
+_SAVED_AS = Compression.counts
+
+
+class Client(Session):
+    def __init__(
+        self, shape: FilterShape, evaluator: Evaluator, link: Connection, habits: Habits
+    ) -> None:
+        self._filter = CuckooFilter(shape)
+        self._pieces = pieces_of(shape, self._filter.table)
+        self._evaluator = evaluator
+        self._link = link
+        self._habits = habits
+
+    def download(self, phase: Phase) -> None:
+        link, compression = self._link, Compression[self._habits.compression]
+        meter = link.ledger.meter(phase, "filter")
+        with link.runner.repeating("Downloading the filter", len(self._pieces)) as turns:
+            for piece in turns:
+                request = PIECE_REQUEST.pack(compression.value, piece)
+                packed = link.ask_for(Kind.FILTER, Kind.FILTER_REQUEST, request, meter)
+                with meter.timing("client"):
+                    self._filter.shape.unpack(packed, compression, self._pieces[piece])
+
+    def catch_up(self, state: State) -> None:
+        """From the saved filter if the server still has the changes since, and else afresh."""
+        link, shape = self._link, self._filter.shape
+        saved = state.read(_FILTER, Kind.FILTER)
+        if saved and saved.stamp == link.stamp:
+            self._restore(state, saved)
+            return
+        phase: Phase = "update" if saved else "client_setup"
+        meter = link.ledger.meter(phase, "filter")
+        logs: Sequence[bytes] = ()
+        if saved:
+            logs = ask_for_catalogue(link, shape.buckets, meter, saved.stamp, None).edit_logs
+        if saved and logs:
+            self._restore(state, saved)
+        with meter.timing("client"):
+            is_current = bool(logs) and self._follow(logs)
+        if not is_current:
+            self.download(phase)
+        if state.is_kept:
+            with meter.timing("client"):
+                packed = [shape.pack(piece, _SAVED_AS) for piece in self._pieces]
+                state.write(_FILTER, Message(Kind.FILTER, link.stamp, packed))
+
+    def discover(self, numbers: PhoneNumbers) -> Outcome:
+        distinct, place = np.unique(numbers, return_inverse=True)
+        items = self._evaluator.evaluate(distinct, self._habits.capacity)
+        with self._link.ledger.meter("online", "filter").timing("client"):
+            found = self._filter.contains(items)[place]
+        return Outcome(
+            found, np.zeros_like(found), over_capacity(len(items), self._habits.capacity)
+        )
+
+    def memory_bytes(self) -> int:
+        return self._filter.table.nbytes
+
+    def _restore(self, state: State, saved: Message) -> None:
+        with (
+            self._link.ledger.meter("client_setup", "filter").timing("client"),
+            state.blaming(_FILTER),
+        ):
+            if len(saved.parts) != len(self._pieces):
+                raise ProtocolError("it is not this database's filter")
+            for packed, piece in zip(saved.parts, self._pieces, strict=True):
+                self._filter.shape.unpack(packed, _SAVED_AS, piece)
+
+    def _follow(self, logs: Sequence[bytes]) -> bool:
+        """False if a change does not fit: this copy's evictions are not the server's."""
+        for log in logs:
+            departures, joins = self._filter.shape.decode_deltas(log)
+            if not self._filter.erase(departures, Task())[0].all():
+                return False
+            try:
+                self._filter.fill(joins, Task())
+            except FilterFullError:
+                return False
+        return True
