@@ -136,3 +136,10 @@ def registered(db, lines, **options):
 
 def traffic(result, phase):
     return sum(cost.bytes_sent for cost in result.costs if cost.phase == phase)
+
+
+def design_for(updates):
+    """The quickest parts that go with an update strategy."""
+    if updates == "filter-delta":
+        return {"protocol": "krs19", "oprf": "dh"}
+    return {"oprf": "none"}

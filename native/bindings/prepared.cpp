@@ -16,6 +16,11 @@ std::vector<Block> input_blocks(const Array<uint8_t>& inputs) {
   return values_of<Block>({rows.data, rows.count * sizeof(Block)});
 }
 
+SessionSeed to_session_seed(const py::bytes& seed) {
+  require_between("a seed's length", view(seed).size(), sizeof(SessionSeed), sizeof(SessionSeed));
+  return load<SessionSeed>(view(seed).data());
+}
+
 py::bytes block_bytes(Block block) { return to_bytes(bytes_of(std::array{block})); }
 
 py::tuple to_tuple(const base_server::Reply& reply) {
@@ -83,7 +88,7 @@ void bind_prepared(py::module_& module) {
            [](const PreparedOprf& oprf, const py::bytes& request, const py::bytes& seed,
               const Control& control) {
              return to_tuple(run(control, std::bind_front(base_server::begin, std::cref(oprf),
-                                                          view(request), to_block(seed))));
+                                                          view(request), to_session_seed(seed))));
            })
       .def("prepare", serve<base_server::prepare>)
       .def("answer", serve<base_server::answer>)

@@ -34,8 +34,16 @@ Digest pad_of(size_t ot, ByteView public_key, ByteView choice, const Encoded& sh
 
 Digest opening_of(const Digest& pad) { return Sha256().add("discolab OT open").add(pad).finish(); }
 
-Digest commitment_to(const Digest& opening) {
-  return Sha256().add("discolab OT commit").add(opening).finish();
+/// Bound to its choice. Otherwise a challenge of zero could be opened as (x, x) for either choice,
+/// and the sender would read all the choices and pass.
+Digest commitment_to(size_t ot, size_t choice, const Digest& opening) {
+  return Sha256().add("discolab OT commit").add_u8(ot).add_u8(choice).add(opening).finish();
+}
+
+Digest challenge_of(size_t ot, const Digest& for_0, const Digest& for_1) {
+  Digest challenge = commitment_to(ot, 0, for_0);
+  xor_into(challenge.data(), commitment_to(ot, 1, for_1).data(), challenge.size());
+  return challenge;
 }
 
 Seeds seeds_of(const Digests& pads) {
@@ -44,12 +52,6 @@ Seeds seeds_of(const Digests& pads) {
     seeds[i] = load<Block>(Sha256().add("discolab OT seed").add(pads[i]).finish().data());
   }
   return seeds;
-}
-
-template <size_t Size>
-std::array<uint8_t, Size> sum(std::array<uint8_t, Size> a, const std::array<uint8_t, Size>& b) {
-  xor_into(a.data(), b.data(), Size);
-  return a;
 }
 
 /// Without a branch.
@@ -116,7 +118,7 @@ Bytes Sender::challenge(ByteView choices, Job& job) {
       pads_[0][i] = pad_of(i, public_key_, choice, encoded(curve, for_0));
       pads_[1][i] = pad_of(i, public_key_, choice, encoded(curve, curve.add(for_0, minus_square)));
       store(&challenge[i * sizeof(Digest)],
-            sum(commitment_to(opening_of(pads_[0][i])), commitment_to(opening_of(pads_[1][i]))));
+            challenge_of(i, opening_of(pads_[0][i]), opening_of(pads_[1][i])));
     }
   });
   return challenge;
@@ -128,7 +130,7 @@ Bytes Sender::open(ByteView response) const {
   int wrong = 0;
   for (size_t i = 0; i < kBlockBits; ++i) {
     const Digest for_0 = opening_of(pads_[0][i]);
-    wrong |= differs(load<Digest>(&response[i * sizeof(Digest)]), commitment_to(for_0));
+    wrong |= differs(load<Digest>(&response[i * sizeof(Digest)]), commitment_to(i, 0, for_0));
     append(opening, for_0);
     append(opening, opening_of(pads_[1][i]));
   }
@@ -162,8 +164,9 @@ Bytes Receiver::respond(ByteView challenge, Block choices) {
   challenges = load<Digests>(challenge.data());
   Bytes response;
   for (size_t i = 0; i < kBlockBits; ++i) {
-    const Digest own = commitment_to(opening_of(pads[i]));
-    append(response, chosen(own, sum(own, challenges[i]), choices.bit(i)));
+    Digest own = commitment_to(i, choices.bit(i), opening_of(pads[i]));
+    xor_into(own.data(), chosen({}, challenges[i], choices.bit(i)).data(), own.size());
+    append(response, own);
   }
   return response;
 }
@@ -174,7 +177,7 @@ void Receiver::verify(ByteView opening, Block choices) const {
   for (size_t i = 0; i < kBlockBits; ++i) {
     const auto [for_0, for_1] = load<std::array<Digest, 2>>(&opening[2 * i * sizeof(Digest)]);
     wrong |= differs(chosen(for_0, for_1, choices.bit(i)), opening_of(pads[i]));
-    wrong |= differs(sum(commitment_to(for_0), commitment_to(for_1)), challenges[i]);
+    wrong |= differs(challenge_of(i, for_0, for_1), challenges[i]);
   }
   if (wrong != 0) throw ProtocolError("the base OTs' sender failed their verification");
 }

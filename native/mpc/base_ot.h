@@ -8,9 +8,9 @@
 //                  <-       respond
 //   open           ->       verify
 //
-// A sender that forges its challenge reads the choices off the response, and is caught only by
-// `verify`. So the choices must protect nothing until that has passed, and nothing ever if it
-// fails.
+// A sender that forges its challenge in k OTs reads those choices off the response, and then passes
+// `verify` with probability 2^-k. So the choices must protect nothing until that has passed, and
+// nothing ever if it fails.
 #pragma once
 
 #include "base/job.h"

@@ -7,7 +7,7 @@
 // The consistency check hashes each of the 128 columns apart, as in the paper's revision after
 // Roy (CRYPTO 2022) found a gap in the first proof. The hash is GHASH, keyed by Fiat-Shamir. A
 // receiver that cheats in k columns passes with probability 2^-k, and then knows k bits of the
-// offset. So an offset must not outlive a failed check.
+// offset, beside the lowest, which is always set. So an offset must not outlive a failed check.
 #pragma once
 
 #include "mpc/base_ot.h"

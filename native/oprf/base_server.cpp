@@ -18,7 +18,7 @@ struct Session {
   static Session restore(const PreparedOprf& oprf, ByteView saved) {
     Reader reader("the base phase's session", saved);
     reader.expect_format(kFormat);
-    Session session{reader.read<Block>(), reader.read<Counts>(), {}, {}};
+    Session session{reader.read<SessionSeed>(), reader.read<Counts>(), {}, {}};
     const Counts& counts = session.counts;
     if (counts.spent > counts.prepared || counts.prepared > counts.total ||
         counts.total > PreparedOprf::kMaxInputs) {
@@ -44,7 +44,7 @@ struct Session {
     return {SessionSecrets(seed).ticket, std::move(saved), std::move(answer)};
   }
 
-  Block seed;
+  SessionSeed seed;
   Counts counts;
   base_ot::Receiver base_ots;
   ByteView kept;  // For the inputs from `spent` to `prepared`.
@@ -60,7 +60,7 @@ Reader after_ticket(const char* what, ByteView request) {
 
 Block ticket_of(ByteView request) { return Reader("an OPRF request", request).read<Block>(); }
 
-Reply begin(const PreparedOprf& oprf, ByteView request, Block seed, Job& job) {
+Reply begin(const PreparedOprf& oprf, ByteView request, SessionSeed seed, Job& job) {
   Reader reader = after_ticket("a base phase's request", request);
   Session session{seed, {.total = reader.read<uint32_t>()}, {}, {}};
   if (session.counts.total == 0 || session.counts.total > PreparedOprf::kMaxInputs) {

@@ -19,7 +19,7 @@ struct Reply {
 Block ticket_of(ByteView request);
 
 /// `seed` is secret and new for each call.
-Reply begin(const PreparedOprf& oprf, ByteView request, Block seed, Job& job);
+Reply begin(const PreparedOprf& oprf, ByteView request, SessionSeed seed, Job& job);
 
 /// Each later request of the base phase.
 Reply prepare(const PreparedOprf& oprf, Block key, ByteView session, ByteView request, Job& job);

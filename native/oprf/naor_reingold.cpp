@@ -45,7 +45,7 @@ class Scalars {
   }
 
   /// Hashes again while it is zero or too large. Reducing it would leave a bias of 2^-32 in r, and
-  /// so leak a[j]; refusing it would let a server test a bit of the input.
+  /// so leak a[j].
   static void read(const Number& scalar, const Block* pair) {
     for (auto bytes = load<Digest>(pair);; bytes = Sha256().add(bytes).finish()) {
       allocated(BN_lebin2bn(bytes.data(), bytes.size(), scalar.get()));
@@ -100,6 +100,16 @@ Number mask_key(const Scalars& scalars, const Key& key, const Hashes& randoms, c
     xor_into(out, bytes_of(masks).data() + bit * kScalar, kScalar);
   }
   return product;
+}
+
+/// Unmasks the pair if the bit is set. A server could test that bit by a scalar that is refused or
+/// is slow to read, so one that an honest server sends with probability 2^-63 is passed over.
+void unmask(Block* pair, const uint8_t* masked, uint64_t bit) {
+  constexpr uint64_t kOrdersTopWord = 0xffffffff00000000;
+  const auto sent = load<std::array<Block, 2>>(masked);
+  const uint64_t top_word = pair[1].high ^ sent[1].high;
+  const uint64_t is_taken = bit & static_cast<uint64_t>(top_word - 1 < kOrdersTopWord - 1);
+  for (size_t i = 0; i < sent.size(); ++i) pair[i] ^= sent[i].times(is_taken);
 }
 
 class NaorReingold final : public PreparedOprf {
@@ -173,11 +183,9 @@ class NaorReingold final : public PreparedOprf {
         const ByteView pads = bytes_of(received.pads).subspan(i * sizes.kept);
         Hashes got = hash_pads(hash, received.range.first + i, pads, {}, {});
         const uint8_t* answer = &received.answer[i * kAnswerBytes];
-        for (size_t at = 0; at < got.size(); ++at, answer += sizeof(Block)) {
-          got[at] ^= load<Block>(answer).times(inputs[i].bit(at / 2));
-        }
         check(BN_one(product.get()));
-        for (size_t bit = 0; bit < kBlockBits; ++bit) {
+        for (size_t bit = 0; bit < kBlockBits; ++bit, answer += kScalar) {
+          unmask(&got[2 * bit], answer, inputs[i].bit(bit));
           Scalars::read(factor, &got[2 * bit]);
           scalars.multiply(product, product, factor);
         }

@@ -16,12 +16,18 @@ namespace discolab {
 
 using ot_extension::Range;
 
+/// The salt keeps one search for a key from covering many sessions.
+struct SessionSeed {
+  Block key;
+  uint64_t salt = 0;
+};
+
 /// The server's secrets for one base phase, which all follow from one fresh seed.
 class SessionSecrets {
  public:
   enum class Stream : uint8_t { kOwn, kBaseOts, kKeyLabels, kMasks };
 
-  explicit SessionSecrets(Block seed) : seed_(seed) {
+  explicit SessionSecrets(SessionSeed seed) : seed_(seed) {
     Prg random = stream(Stream::kOwn);
     ticket = random.block();
     hash_key = random.block();
@@ -30,7 +36,7 @@ class SessionSecrets {
   }
 
   [[nodiscard]] Prg stream(Stream which, uint64_t first_block = 0) const {
-    return Prg(seed_, static_cast<uint64_t>(which), first_block);
+    return Prg(seed_.key, seed_.salt + static_cast<uint64_t>(which), first_block);
   }
 
   Block ticket;    // The client shows it with each later message.
@@ -38,7 +44,7 @@ class SessionSecrets {
   Block offset;
 
  private:
-  Block seed_;
+  SessionSeed seed_;
 };
 
 /// What the client has for the inputs of a range, when the server has answered.

@@ -104,7 +104,7 @@ TEST_CASE("the OPRFs with a base phase agree with their clear forms, in the same
   Bytes transcript;
   for (const auto& oprf : oprfs) {
     BasePhase phase(*oprf, inputs.size(), {3, 4});
-    auto reply = base_server::begin(*oprf, phase.request(), {5, 6}, job);
+    auto reply = base_server::begin(*oprf, phase.request(), {{5, 6}, 7}, job);
     for (phase.take(reply.answer, job); !phase.request().empty(); phase.take(reply.answer, job)) {
       reply = base_server::prepare(*oprf, key, reply.session, phase.request(), job);
     }
@@ -117,5 +117,5 @@ TEST_CASE("the OPRFs with a base phase agree with their clear forms, in the same
     CHECK(made.finish(0, inputs, reply.answer, answer, job) == expected);
     for (const Bytes& part : {reply.answer, answer, expected}) append_bytes(transcript, part);
   }
-  CHECK(digest_of(transcript) == 1U);
+  CHECK(digest_of(transcript) == 8597938041092792349U);
 }

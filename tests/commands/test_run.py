@@ -13,6 +13,7 @@ from discolab.configs import read_config
 from discolab.cuckoo.filter import FilterShape
 from discolab.params import Design, RunParams
 from discolab.protocols.disco.setting import Padding
+from discolab.protocols.evaluation import batches_for
 from discolab.registry import assemble
 from discolab.scheduling import queries_per_partition
 
@@ -54,7 +55,7 @@ def test_any_sizes_give_the_plain_intersection_in_the_declared_bytes(
     design = Design.of({name: params[name] for name in Design.model_fields})
     setting = assemble(design).setting(params["buckets"]).table
     padding = Padding(params["capacity"], params["queries_per_partition"])
-    batches = params["rounds"] * padding.batches_for(contacts)
+    batches = params["rounds"] * batches_for(contacts, padding.capacity)
     assert bytes_of(result, "pir") == batches * setting.pir_bytes(padding)
     spread = 6 * math.sqrt(setting.setup_bytes()) / 8
     assert bytes_of(result, "hints") == pytest.approx(setting.setup_bytes(), abs=spread)

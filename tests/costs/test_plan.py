@@ -7,16 +7,21 @@ from support import cli
 
 import discolab
 from discolab import InputError
-from discolab.registry import UPDATES
+from discolab.registry import UPDATES, choices_for
 
 
 def brute_force(deployment, storage, latency):
     """Through `cost` alone: the dollars, latency and storage of each design within the limits."""
     buckets = discolab.cost(**deployment).params["buckets"]
-    for power, index, updates in itertools.product(range(15), (True, False), UPDATES.built_in):
+    oprfs = ("dh", "nr-ecc", "gc-lowmc", "gc-aes")
+    strategies = choices_for("disco", UPDATES)[: None if deployment["change_rate"] else 1]
+    for power, index, oprf, updates in itertools.product(
+        range(15), (True, False), oprfs, strategies
+    ):
         if 2**power <= buckets:
-            result = discolab.cost(**deployment, partitions=2**power, index=index, updates=updates)
-            (wait,) = (wait.seconds for wait in result.phases if wait.phase == "online")
+            parts = {"partitions": 2**power, "index": index, "oprf": oprf, "updates": updates}
+            result = discolab.cost(**deployment, **parts)
+            wait = sum(wait.seconds for wait in result.phases if wait.phase in ("base", "online"))
             if result.client_state_bytes <= storage and wait <= latency:
                 dollars = result.dollars_per_year["total"]
                 yield {"dollars": dollars, "latency": wait, "storage": result.client_state_bytes}

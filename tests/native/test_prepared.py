@@ -209,7 +209,7 @@ def test_a_request_is_uniform_whatever_the_inputs(name, byte):
     for _ in range(2):
         requests.append(pair.client._made.request(np.full((200, 16), byte, np.uint8))[20:])
     bits = np.unpackbits(np.frombuffer(b"".join(requests), np.uint8)).reshape(400, 128)
-    assert np.abs(bits.sum(axis=0) - 200).max() < 5 * 10
+    assert np.abs(bits.sum(axis=0, dtype=int) - 200).max() < 5 * 10
     assert len(np.unique(bits, axis=0)) == 400
 
 
@@ -254,15 +254,21 @@ def test_each_hash_of_the_consistency_check_counts(block):
         pair.server.prepare(flipped(request, len(request) - 16 * (129 - block)), pair.task)
 
 
-def test_a_sender_that_forges_its_challenge_to_read_the_offset_gets_no_circuit():
+@pytest.mark.parametrize("forged_ots", [1, 128])
+def test_a_sender_that_reads_the_choices_by_a_challenge_of_zero_gets_no_circuit(forged_ots):
     pair = Pair()
     challenge = pair.prepare(1, trips=1)
-    forged = challenge[:16] + bytes(len(challenge) - 16)
+    forged = challenge[:16] + bytes(32 * forged_ots) + challenge[16 + 32 * forged_ots :]
     response = pair.server.prepare(forged, pair.task)
-    # The same seeds again give the opening that an honest client would have sent.
-    opening = Pair().prepare(1, trips=2)
+    # The same seeds again give what an honest client would have seen and sent.
+    honest = Pair()
+    request = bytearray(honest.prepare(1, trips=2))
+    for ot in range(forged_ots):
+        choice = response[32 * ot :][:32] != honest.answers[1][32 * ot :][:32]
+        at = 16 + 64 * ot
+        request[at : at + 64] = 2 * request[at + 32 * choice :][:32]
     with pytest.raises(ProtocolError, match="sender failed their verification"):
-        pair.server.prepare(opening, pair.task)
+        pair.server.prepare(bytes(request), pair.task)
     with pytest.raises(ProtocolError, match="receiver failed their verification"):
         pair.client.continue_base(response, pair.task)
 
@@ -382,4 +388,4 @@ def test_a_base_phase_cannot_be_run_on():
 def test_a_damaged_session_is_refused(counts, rest):
     core = OPRFS.find("nr-ecc")().core
     with pytest.raises(ProtocolError):
-        core.answer(SECRET[:16], b"\1" + bytes(16) + counts + rest, bytes(36), _native.Control())
+        core.answer(SECRET[:16], b"\1" + bytes(24) + counts + rest, bytes(36), _native.Control())

@@ -7,11 +7,12 @@ from support import SQUARE_ROOT, phones, registered, traffic, write_lines
 import discolab
 from discolab import InputError, ProtocolError
 from discolab.cuckoo import packing
-from discolab.cuckoo.filter import CuckooFilter, FilterFullError
+from discolab.cuckoo.filter import CuckooFilter, FilterFullError, FilterShape
 from discolab.ledger import Ledger
 from discolab.net.channel import TappedChannel
 from discolab.net.messages import Kind, Message
 from discolab.params import Design
+from discolab.protocols.catalogue import catalogue_bytes
 from discolab.protocols.interface import Connection, Habits
 from discolab.registry import assemble
 from discolab.runner import Runner
@@ -84,13 +85,15 @@ def test_a_request_for_no_piece_is_refused(asked):
 def test_a_client_follows_joins_and_departures(build, tmp_path, updates):
     db, options = build(3000, oprf="gc-lowmc", updates=updates), {"capacity": 8}
     state, lines = tmp_path / "state", [0, 1, 3000, 3001, 5000]
+    shape = FilterShape(2048, 3, 32)
     first = discolab.discover(phones(lines), db, state=state, **options)
     discolab.update(db, add=phones(range(3000, 3020)), remove=phones([0]))
     discolab.update(db, add=phones([0]), remove=phones([1, 3001]))
     second = discolab.discover(phones(lines), db, state=state, **options)
     assert [match.number for match in second.matches] == phones([0, 3000])
-    whole = traffic(first, "client_setup")
-    assert traffic(second, "update") == (pytest.approx(whole, 0.03) if updates else 344)
+    deltas = sum(catalogue_bytes(1)) + sum(packing.deltas_bytes(shape, count) for count in (21, 3))
+    whole = pytest.approx(traffic(first, "client_setup"), 0.03)
+    assert traffic(second, "update") == (whole if updates else deltas)
     third = discolab.discover(phones(lines), db, state=state, **options)
     assert third.matches == second.matches
     assert traffic(third, "update") == traffic(third, "client_setup") == 0

@@ -97,6 +97,7 @@ def test_a_restored_state_is_refused_by_the_server_and_prepares_anew(phone, tmp_
     shutil.copy(tmp_path / "prepared.state", phone.state)
     assert phone.prepares()
     assert len({request[:20] for request in phone.requests}) == 3
+    assert "copied or restored" in phone.shortcuts[0]
 
 
 @pytest.mark.parametrize("lost", ["db/private/sessions/*", "state/tables-0.state"])

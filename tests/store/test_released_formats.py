@@ -20,3 +20,11 @@ def test_format_1_opens_whole(tmp_path):
     assert numbers_of(found) == [A, C]
     assert not any(cost.bytes_sent for cost in found.costs if cost.step == "hints")
     assert len(Database.open(stored / "db").roster(Task())) == 2
+
+
+def test_format_1_of_krs19_opens_with_its_stored_base_phase_and_its_deltas(tmp_path):
+    """A database of A and C, to which B was added; a client of version 1 with 3 inputs left."""
+    stored = shutil.copytree(Path(__file__).parent / "format-1" / "krs19", tmp_path / "stored")
+    found = discolab.discover([A, B, C], stored / "db", state=stored / "state", capacity=3)
+    assert numbers_of(found) == [A, B, C]
+    assert {cost.phase for cost in found.costs if cost.bytes_sent} == {"update", "online"}

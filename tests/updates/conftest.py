@@ -1,5 +1,5 @@
 import pytest
-from support import phone, write_lines
+from support import design_for, phone, write_lines
 
 import discolab
 
@@ -8,7 +8,7 @@ import discolab
 def build(tmp_path):
     def build_with(lines, name="db", **options):
         users = write_lines(tmp_path / "users.txt", map(phone, lines))
-        discolab.build(users, tmp_path / name, **{"oprf": "none"} | options)
+        discolab.build(users, tmp_path / name, **design_for(options.get("updates")) | options)
         return tmp_path / name
 
     return build_with

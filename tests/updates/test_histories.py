@@ -8,10 +8,11 @@ import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
-from support import phones, registered, write_lines
+from support import design_for, phones, registered, write_lines
 
 import discolab
-from discolab.protocols.disco.server import OnlineServer
+from discolab.net.messages import Kind, Message
+from discolab.protocols.versions import Dispatcher
 from discolab.registry import UPDATES
 
 LINES = st.sets(st.integers(0, 24), max_size=5)
@@ -36,7 +37,13 @@ class History(RuleBasedStateMachine):
         )
         users = write_lines(self.folder / "users.txt", phones(self.users))
         discolab.build(
-            users, self.db, oprf="none", updates=updates, merge_every=4, partitions=2, pad_to=60
+            users,
+            self.db,
+            **design_for(updates),
+            updates=updates,
+            merge_every=4,
+            partitions=2,
+            pad_to=60,
         )
 
     def teardown(self):
@@ -72,14 +79,16 @@ class History(RuleBasedStateMachine):
 
     @rule(lazy=st.booleans(), answers=st.integers(0, 3))
     def the_rare_client_is_cut_off(self, lazy, answers):
-        handle, left = OnlineServer.handle, iter(range(answers))
+        handle, left = Dispatcher.handle, iter(range(answers))
+        cut_at = {"online": Kind.PIR_REQUEST, "offline": Kind.OPRF_REQUEST}
 
         def handle_a_few(server, request):
-            if type(server) is OnlineServer and next(left, None) is None:
+            party = "offline" if server.oprf else "online"
+            if Message.decode(request).kind is cut_at[party] and next(left, None) is None:
                 raise Cut
             return handle(server, request)
 
-        with mock.patch.object(OnlineServer, "handle", handle_a_few):
+        with mock.patch.object(Dispatcher, "handle", handle_a_few):
             try:
                 self.look("rare", lazy)
             except Cut:

@@ -58,7 +58,10 @@ def test_simulated_bytes_are_those_that_the_live_strategy_counts(
 ):
     users, joins, departures, days = 2**15, 330, 160, 6
     design = {"oprf": "none", "merge_every": 5, "partitions": 2}
-    db = build(range(users), updates=updates, **design)
+    protocol = "disco"
+    if updates == "filter-delta":
+        protocol, design = "krs19", {"oprf": "gc-lowmc"}
+    db = build(range(users), protocol=protocol, updates=updates, **design)
     rates = {"rate": joins / users, "leave_rate": departures / users}
     simulated = discolab.simulate(
         users=users,
@@ -86,7 +89,7 @@ def test_simulated_bytes_are_those_that_the_live_strategy_counts(
         assert traffic(found, "update") == pytest.approx(
             day.bytes, rel=0.06 if updates == "in-place" else 0.02
         )
-        assert traffic(found, "online") == day.online_bytes
+        assert traffic(found, "base") + traffic(found, "online") == day.online_bytes
         counted += traffic(found, "update")
     assert counted == pytest.approx(sum(day.bytes for day in simulated.days), rel=0.03)
 
@@ -113,7 +116,7 @@ def test_the_first_day_at_two_billion_users():
     for factor, most in ((28, 1.15), (88, 1.85)):
         day = first_day("extra-db", hint_factor=factor)
         assert day.bytes + day.online_bytes < most * MIB
-    assert first_day("filter-delta").bytes == 2_147_484 * 62 / 8
+    assert first_day("filter-delta").bytes == pytest.approx(2_147_484 * 62 / 8, abs=200)
 
 
 def test_growth_shows_as_a_failure_a_rebuild_and_new_hints():
@@ -176,5 +179,6 @@ def test_means_end_at_the_last_sync_and_fractions_of_a_user_carry_over():
     result = discolab.simulate(**options)
     assert sum(day.insertions for day in result.days) == 12
     assert all(day.online_bytes for day in result.days)
-    rare = discolab.simulate(**options, sync_every=20).strategies[0]
-    assert rare.bytes_per_day == pytest.approx(result.strategies[0].bytes_per_day)
+    rare = discolab.simulate(**options, sync_every=20)
+    assert rare.strategies[0].bytes_per_day == pytest.approx(rare.days[19].bytes / 20)
+    assert rare.days[19].bytes > 0

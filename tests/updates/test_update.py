@@ -28,7 +28,7 @@ from discolab.ledger import Meter
 from discolab.net.messages import Kind, Message
 from discolab.params import Design
 from discolab.protocols.versions import Dispatcher
-from discolab.registry import UPDATES, assemble
+from discolab.registry import UPDATES, assemble, choices_for
 from discolab.runner import Runner
 from discolab.service.on_disk import serve_folder
 from discolab.store import roster
@@ -79,7 +79,7 @@ def test_the_command_reports_what_had_no_effect(build, tmp_path):
     assert Database.open(db).manifest.version == 2
 
 
-@pytest.mark.parametrize("updates", STRATEGIES)
+@pytest.mark.parametrize("updates", choices_for("disco", UPDATES))
 def test_members_and_strangers_with_equal_tag_and_buckets_harm_nobody(build, updates):
     items = Deployment([], 4).items([int(number) for number in phones(range(400))])
     places = (items % np.uint64([16, 4])).tolist()

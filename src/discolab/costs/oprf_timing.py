@@ -36,7 +36,7 @@ def time_oprf(oprf: Oprf, count: int) -> dict[str, float]:
             request = timed("base at the client", client.continue_base, answer)
     inputs = padded_inputs(np.empty(0, np.uint64), count, task)
     request = timed("request", client.request, inputs)
-    answer = timed("answer", server.answer, request) if request else b""
+    answer = timed("answer", lambda sent, task: sent and server.answer(sent, task), request)
     outputs = timed("finish", client.finish, answer)
     timed("finish", lambda made, task: items_of(made, count, task), outputs)
     if not np.array_equal(outputs, server.evaluate(inputs, task)):

@@ -13,6 +13,7 @@ from discolab.store.stock import Stock
 from discolab.task import SEED_BYTES, Task, control
 
 _KEY_BYTES = 16
+_SESSION_SEED_BYTES = 24
 _INPUT_BYTES = 16
 
 
@@ -50,7 +51,8 @@ class PreparedServer(OprfServer):
     def prepare(self, request: bytes, task: Task) -> bytes:
         if any(_native.ticket_of(request)):
             return self._reply(*self._core.prepare(*self._taken(request), request, control(task)))
-        return self._reply(*self._core.begin(request, task.random_bytes(SEED_BYTES), control(task)))
+        seed = task.random_bytes(_SESSION_SEED_BYTES)
+        return self._reply(*self._core.begin(request, seed, control(task)))
 
     def answer(self, request: bytes, task: Task) -> bytes:
         return self._reply(*self._core.answer(*self._taken(request), request, control(task)))

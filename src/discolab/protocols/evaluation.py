@@ -1,11 +1,11 @@
 """The OPRF between a client and the offline server, with its base phase if it has one."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import numpy as np
 
-from discolab.arrays import Items, PhoneNumbers, Table
+from discolab.arrays import Items, PhoneNumbers
 from discolab.errors import ProtocolError
 from discolab.net.messages import Kind, Message
 from discolab.oprf.inputs import items_of, padded_inputs
@@ -17,9 +17,12 @@ from discolab.runner import Runner
 from discolab.store.client_state import State
 from discolab.store.sessions import Sessions
 from discolab.store.stock import Stock
-from discolab.task import Task
 
 REQUESTS = (Kind.BASE_REQUEST, Kind.OPRF_REQUEST)
+_REFUSED = (
+    "Prepared anew: the server refused the stored base phase. If this state folder was copied or "
+    "restored, the server saw two requests from one OT, and so how the address books differ."
+)
 
 
 def batches_for(contacts: int, capacity: int) -> int:
@@ -68,6 +71,7 @@ class Evaluator:
         )
         self._link = link
         self._prepare = prepare or 0
+        self.shortcuts: tuple[str, ...] = ()
 
     def evaluate(self, numbers: PhoneNumbers, capacity: int) -> Items:
         """In batches that are padded to `capacity`."""
@@ -87,31 +91,40 @@ class Evaluator:
             self._client.put_away()
 
     def _batch(self, numbers: PhoneNumbers, capacity: int) -> Items:
-        inputs = padded_inputs(numbers, capacity, Task(_random=self._link.runner.random_bytes))
-        if isinstance(client := self._client, PreparedClient):
-            runs = np.split(inputs, range(MAX_PREPARED, capacity, MAX_PREPARED))
-            return np.concatenate([self._prepared(client, run) for run in runs])[: len(numbers)]
-        return self._online(inputs)[: len(numbers)]
+        if not isinstance(client := self._client, PreparedClient):
+            return self._online(numbers, capacity)
+        return np.concatenate(
+            [
+                self._prepared(
+                    client, numbers[first:][:MAX_PREPARED], min(MAX_PREPARED, capacity - first)
+                )
+                for first in range(0, capacity, MAX_PREPARED)
+            ]
+        )
 
-    def _prepared(self, client: PreparedClient, inputs: Table) -> Items:
-        if client.remaining >= len(inputs):
+    def _prepared(self, client: PreparedClient, numbers: PhoneNumbers, capacity: int) -> Items:
+        if client.remaining >= capacity:
             # The server may have dropped its half. New OTs tell it nothing of the same inputs.
-            with suppress(ProtocolError):
-                return self._online(inputs)
+            try:
+                return self._online(numbers, capacity)
+            except ProtocolError:
+                self.shortcuts = (_REFUSED,)
         meter, runner = self._link.ledger.meter("base", "oprf"), self._link.runner
         with runner.stage("Preparing the OPRF") as task:
             with meter.timing("client"):
-                request = client.begin_base(max(self._prepare, len(inputs)), task)
+                request = client.begin_base(max(self._prepare, capacity), task)
             while request:
                 answer = self._link.ask_for(Kind.BASE_ANSWER, Kind.BASE_REQUEST, request, meter)
                 with meter.timing("client"):
                     request = client.continue_base(answer, task)
-        return self._online(inputs)
+        return self._online(numbers, capacity)
 
-    def _online(self, inputs: Table) -> Items:
+    def _online(self, numbers: PhoneNumbers, capacity: int) -> Items:
         meter, runner = self._link.ledger.meter("online", "oprf"), self._link.runner
         with meter.timing("client"), runner.stage("Blinding contacts") as task:
-            request = self._client.request(inputs, task)
+            request = self._client.request(padded_inputs(numbers, capacity, task), task)
         answer = request and self._link.ask_for(Kind.OPRF_ANSWER, Kind.OPRF_REQUEST, request, meter)
         with meter.timing("client"), runner.stage("Unblinding contacts") as task:
-            return items_of(self._client.finish(answer or b"", task), len(inputs), task)
+            return items_of(self._client.finish(answer or b"", task), capacity, task)[
+                : len(numbers)
+            ]

@@ -61,6 +61,7 @@ def discover(
     few = most_new if seen else habits.capacity
     evaluator = Evaluator(assembly.oprf, link, habits.prepare, state)
     book["item"][is_new] = evaluator.evaluate(distinct[is_new], few)
+    notes += evaluator.shortcuts
     steps = zip([tables.main, *tables.layers], tables.catalogue.tables, strict=True)
     for table, listed in steps:
         if seen and listed.stamp.version > seen:

@@ -69,9 +69,8 @@ class Client(Session):
         items = self._evaluator.evaluate(distinct, self._habits.capacity)
         with self._link.ledger.meter("online", "filter").timing("client"):
             found = self._filter.contains(items)[place]
-        return Outcome(
-            found, np.zeros_like(found), over_capacity(len(items), self._habits.capacity)
-        )
+        notes = over_capacity(len(items), self._habits.capacity) + self._evaluator.shortcuts
+        return Outcome(found, np.zeros_like(found), notes)
 
     def memory_bytes(self) -> int:
         return self._filter.table.nbytes
