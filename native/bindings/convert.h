@@ -56,6 +56,8 @@ inline py::bytes to_bytes(ByteView bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+inline py::bytes to_bytes(Block block) { return to_bytes(bytes_of(std::array{block})); }
+
 inline Block to_block(const py::bytes& bytes) {
   require_between("a seed's length", view(bytes).size(), sizeof(Block), sizeof(Block));
   return load<Block>(view(bytes).data());

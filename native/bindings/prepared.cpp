@@ -21,10 +21,8 @@ SessionSeed to_session_seed(const py::bytes& seed) {
   return load<SessionSeed>(view(seed).data());
 }
 
-py::bytes block_bytes(Block block) { return to_bytes(bytes_of(std::array{block})); }
-
 py::tuple to_tuple(const base_server::Reply& reply) {
-  return py::make_tuple(block_bytes(reply.ticket), to_bytes(reply.session), to_bytes(reply.answer));
+  return py::make_tuple(to_bytes(reply.ticket), to_bytes(reply.session), to_bytes(reply.answer));
 }
 
 template <auto Step>
@@ -107,7 +105,7 @@ void bind_prepared(py::module_& module) {
 
   module.attr("REQUEST_HEADER_BYTES") = BasePhase::kTicketBytes + BasePhase::kCountBytes;
   module.def("ticket_of", [](const py::bytes& request) {
-    return block_bytes(base_server::ticket_of(view(request)));
+    return to_bytes(base_server::ticket_of(view(request)));
   });
   module.def("garbled_lowmc", [](size_t sboxes, size_t rounds) {
     return garbled_oprf(lowmc_circuit(sboxes, rounds));

@@ -17,8 +17,8 @@ py::tuple decode(const py::bytes& bytes, bool stored) {
   const Message message = stored ? decode_stored(view(bytes)) : decode_message(view(bytes));
   py::list parts;
   for (const ByteView part : message.parts) parts.append(to_bytes(part));
-  const py::bytes database(reinterpret_cast<const char*>(&message.stamp.database), sizeof(Block));
-  return py::make_tuple(message.kind, database, message.stamp.version, parts);
+  return py::make_tuple(message.kind, to_bytes(message.stamp.database), message.stamp.version,
+                        parts);
 }
 
 }  // namespace
@@ -40,10 +40,21 @@ void bind_wire(py::module_& module) {
       .value("PRECOMPUTATION", MessageKind::kPrecomputation)
       .value("FILTER_REQUEST", MessageKind::kFilterRequest)
       .value("FILTER", MessageKind::kFilter)
+      .value("HELLO", MessageKind::kHello)
+      .value("PARAMETERS", MessageKind::kParameters)
+      .value("REFUSAL", MessageKind::kRefusal)
       .finalize();
   module.attr("HEADER_BYTES") = Message::kHeaderBytes;
   module.attr("PART_HEADER_BYTES") = Message::kPartHeaderBytes;
   module.def("encode_message", encode, "kind"_a, "database"_a, "version"_a, "parts"_a, "stored"_a);
+  module.def("encode_header", [](MessageKind kind, const py::bytes& database, uint64_t version,
+                                 uint32_t part_count) {
+    return to_bytes(encode_header({kind, part_count, {to_block(database), version}}));
+  });
+  module.def("decode_header", [](const py::bytes& bytes) {
+    const auto [kind, part_count, stamp] = decode_header(view(bytes));
+    return py::make_tuple(kind, to_bytes(stamp.database), stamp.version, part_count);
+  });
   module.def("decode_message", decode, "data"_a, "stored"_a);
 }
 

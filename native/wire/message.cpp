@@ -20,26 +20,21 @@ void read_preamble(Reader& reader) {
 
 }  // namespace
 
-Bytes encode_message(const Message& message) {
-  require_between("the number of parts", message.parts.size(), 0, Message::kMaxParts);
-  size_t size = Message::kHeaderBytes + sizeof(Digest);
-  for (const ByteView part : message.parts) size += Message::kPartHeaderBytes + part.size();
+Bytes encode_header(const Header& header) {
   Bytes out;
-  out.reserve(size);
   append(out, kMagic);
   append(out, kFormat);
-  append(out, message.kind);
-  append<uint32_t>(out, message.parts.size());
-  append(out, message.stamp);
-  for (const ByteView part : message.parts) append_sized(out, part);
+  append(out, header.kind);
+  append(out, header.part_count);
+  append(out, header.stamp);
   return out;
 }
 
-Message decode_message(ByteView bytes) {
+Header decode_header(ByteView bytes) {
   Reader reader("the message", bytes);
   read_preamble(reader);
   const auto kind = reader.read<MessageKind>();
-  if (kind < MessageKind::kHintRequest || kind > MessageKind::kFilter) {
+  if (kind < MessageKind::kHintRequest || kind > MessageKind::kRefusal) {
     reader.fail("is of unknown kind " + std::to_string(static_cast<unsigned>(kind)));
   }
   const auto part_count = reader.read<uint32_t>();
@@ -47,8 +42,25 @@ Message decode_message(ByteView bytes) {
     reader.fail("claims " + std::to_string(part_count) + " parts; the limit is " +
                 std::to_string(Message::kMaxParts));
   }
-  Message message{kind, reader.read<Stamp>(), {}};
-  for (uint32_t i = 0; i < part_count; ++i) message.parts.push_back(reader.take_sized());
+  return {kind, part_count, reader.read<Stamp>()};
+}
+
+Bytes encode_message(const Message& message) {
+  require_between("the number of parts", message.parts.size(), 0, Message::kMaxParts);
+  size_t size = Message::kHeaderBytes + sizeof(Digest);
+  for (const ByteView part : message.parts) size += Message::kPartHeaderBytes + part.size();
+  Bytes out =
+      encode_header({message.kind, static_cast<uint32_t>(message.parts.size()), message.stamp});
+  out.reserve(size);
+  for (const ByteView part : message.parts) append_sized(out, part);
+  return out;
+}
+
+Message decode_message(ByteView bytes) {
+  const Header header = decode_header(bytes);
+  Reader reader("the message", bytes.subspan(Message::kHeaderBytes));
+  Message message{header.kind, header.stamp, {}};
+  for (uint32_t i = 0; i < header.part_count; ++i) message.parts.push_back(reader.take_sized());
   reader.expect_end();
   return message;
 }

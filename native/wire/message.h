@@ -24,6 +24,9 @@ enum class MessageKind : uint8_t {
   kPrecomputation = 13,
   kFilterRequest = 14,
   kFilter = 15,
+  kHello = 16,
+  kParameters = 17,
+  kRefusal = 18,
 };
 
 /// Says which database, and which version of it, a message is about: hints and answers from
@@ -42,6 +45,18 @@ struct Message {
   Stamp stamp;
   std::vector<ByteView> parts;
 };
+
+/// All that comes before the parts. With it, a message can be written and read a part at a time.
+struct Header {
+  MessageKind kind;
+  uint32_t part_count;
+  Stamp stamp;
+};
+
+Bytes encode_header(const Header& header);
+
+/// From the first Message::kHeaderBytes of `bytes`.
+Header decode_header(ByteView bytes);
 
 Bytes encode_message(const Message& message);
 

@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TypeVar
 
-from discolab.task import RandomSource, Reporter, Task, seeded_source
+from discolab.task import RandomSource, Reporter, Task, forks_of, seeded_source
 
 T = TypeVar("T")
 
@@ -28,13 +28,13 @@ class Runner:
         self._seeded = None if seed is None else seeded_source(str(seed).encode())
 
     def random_bytes(self, count: int) -> bytes:
-        return self._new_source()(count)
+        return self._new_sources(1)[0](count)
 
     @contextmanager
     def stage(self, title: str) -> Iterator[Task]:
         """One task with all the threads, under a progress bar."""
         with self._bars(title) as report:
-            yield Task(self.threads, _random=self._new_source(), _report=report)
+            yield Task(self.threads, _random=self._new_sources(1)[0], _report=report)
 
     @contextmanager
     def repeating(self, title: str, count: int) -> Iterator[Iterator[int]]:
@@ -51,8 +51,7 @@ class Runner:
     def map(self, title: str, work: Callable[[int, Task], T], count: int) -> list[T]:
         """`work(i, task)` for each i below `count`. Threads left over go to work within each."""
         workers = max(1, min(self.threads, count))
-        # Drawn here, in order, so that a seeded result does not depend on the threads.
-        sources = [self._new_source() for _ in range(count)]
+        sources = self._new_sources(count)
         fractions = [0.0] * count
         done = 0.0
         cancelled = threading.Event()
@@ -85,8 +84,8 @@ class Runner:
                 cancelled.set()
                 pool.shutdown(cancel_futures=True)
 
-    def _new_source(self) -> RandomSource:
-        return os.urandom if self._seeded is None else seeded_source(self._seeded(32))
+    def _new_sources(self, count: int) -> list[RandomSource]:
+        return [os.urandom] * count if self._seeded is None else forks_of(self._seeded, count)
 
 
 def subtask(task: Task, start: float, end: float) -> Task:

@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Callable
+from functools import partial
 
 from discolab import _native
 
@@ -50,3 +52,22 @@ def seeded_source(seed: bytes) -> RandomSource:
         return hashlib.shake_256(calls.to_bytes(8, "little") + seed).digest(count)
 
     return draw
+
+
+def forks_of(parent: RandomSource, count: int) -> list[RandomSource]:
+    """Seeded sources for threads to use in any order. native/client/ draws in the same way.
+
+    They take their key from `parent` when one is first used, so a step that needs no randomness
+    does not change what later steps draw.
+    """
+    forks: list[RandomSource] = []
+    lock = threading.Lock()
+
+    def draw(index: int, size: int) -> bytes:
+        with lock:
+            if not forks:
+                key = parent(32)
+                forks.extend(seeded_source(i.to_bytes(8, "little") + key) for i in range(count))
+        return forks[index](size)
+
+    return [partial(draw, index) for index in range(count)]
