@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from discolab.errors import InputError, nearest
 from discolab.papers import drrt18, hsw23, krs19, ss23
 from discolab.papers.cells import Place, printed_cells
+from discolab.papers.hsw23 import probes as hsw23_probes
+from discolab.papers.krs19 import probes as krs19_probes
 from discolab.papers.paper import Erratum
+from discolab.papers.probes import Probe
+from discolab.papers.ss23 import probes as ss23_probes
 
 PAPERS = {
     paper.name: paper
@@ -16,6 +20,8 @@ PAPERS = {
 ERRATA: dict[int, tuple[str, Erratum]] = dict(
     sorted((e.number, (paper.name, e)) for paper in PAPERS.values() for e in paper.errata)
 )
+
+_PROBES = {"hsw23": hsw23_probes.probe, "krs19": krs19_probes.probe, "ss23": ss23_probes.probe}
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,16 @@ class Selection:
 
     def holds(self, place: Place) -> bool:
         return (place.paper, place.table) in self.tables
+
+
+def probes_of(chosen: Selection, max_users: int) -> dict[Place, Probe]:
+    """For the cells that discolab can run."""
+    places = (cell.place for cell in printed_cells() if chosen.holds(cell.place))
+    return {
+        place: probe
+        for place in places
+        if place.paper in _PROBES and (probe := _PROBES[place.paper](place, max_users))
+    }
 
 
 def tables_of(paper: str) -> list[str]:

@@ -23,7 +23,7 @@ class Measurement:
     unit: str
     value: float
     origin: Origin
-    """`modelled` where a link's time is added to the measured one, or the PRF's is scaled up."""
+    """`modelled` where a link's time is added to the measured one, or a sample is scaled up."""
     users: int
     threads: int
     note: str

@@ -1,136 +1,189 @@
-"""Which run stands for a published cell, and how the cell is read off its costs."""
+"""Which runs stand for a published cell, and how the cell is read off their costs.
+
+A phase is run apart from what it does not depend on, so that many cells share one run.
+"""
 
 import statistics
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from discolab.costs.links import link_presets
+from discolab.costs.links import Link
+from discolab.costs.messages import oprf_round_trips
 from discolab.costs.waits import wait_for
-from discolab.ledger import Cost, Origin
-from discolab.machine import usable_cores
+from discolab.cuckoo.filter import FilterShape
+from discolab.cuckoo.packing import piece_count
+from discolab.ledger import Cost, Origin, Party, Phase, Step
+from discolab.machine import available_memory
 from discolab.papers.cells import Place
+from discolab.params import Design
+from discolab.registry import OPRFS
 
 ROUNDS = 5
+FEW_USERS = 2**10
+"""For an OPRF's base and online phases, which are the same with any number."""
+
+LINK_NOTE = "The link's time is modelled."
+SAMPLE_NOTE = "The PRF's time is scaled up from a sample."
+
+_Costs = Sequence[Cost]
 
 
 @dataclass(frozen=True)
 class Trial:
-    """The `run` that stands for a row."""
+    """A `run`. Those with the same users, OPRF and threads share a database."""
 
-    preset: str
     users: int
-    contacts: int
-    partitions: int
+    oprf: str
     threads: int
+    preset: str
+    contacts: int
+    partitions: int | None = None
+    rounds: int = 1
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Seconds, bytes or a count, from one run."""
+
+    trial: Trial
+    read: Callable[[_Costs], float]
+    origin: Origin = "measured"
+    notes: tuple[str, ...] = ()
+
+    def scaled(self, users: int, note: str) -> "Reading":
+        """In proportion, from the trial's users to more."""
+        if users == self.trial.users:
+            return self
+        factor = users / self.trial.users
+        return Reading(
+            self.trial, lambda costs: factor * self.read(costs), "modelled", (*self.notes, note)
+        )
+
+    def noting(self, note: str) -> "Reading":
+        return replace(self, notes=(*self.notes, note))
 
 
 @dataclass(frozen=True)
 class Probe:
-    """How a cell is read off a run's costs."""
+    """A cell is the sum of its readings."""
+
+    users: int
+    readings: Sequence[Reading]
+
+    @property
+    def origin(self) -> Origin:
+        return "measured" if all(r.origin == "measured" for r in self.readings) else "modelled"
+
+    @property
+    def threads(self) -> int:
+        return max(reading.trial.threads for reading in self.readings)
+
+    @property
+    def note(self) -> str:
+        notes = [note for reading in self.readings for note in reading.notes]
+        if any(r.trial.users > OPRFS.find(r.trial.oprf)().real_users for r in self.readings):
+            notes.append("Most users are filler.")
+        return " ".join(dict.fromkeys(notes))
+
+    def value(self, place: Place, costs: Mapping[Trial, _Costs]) -> float:
+        total = sum(reading.read(costs[reading.trial]) for reading in self.readings)
+        if place.unit in ("s", "min+s", "count"):
+            return total
+        return total / 60 if place.unit == "min" else place.from_bytes(total)
+
+
+def users_for(place: Place, smallest: int, max_users: int) -> int | None:
+    """A paper's `smallest` size is scaled down to `max_users`, and a larger one left out."""
+    users = place.count("db")
+    return min(users, max_users) if users <= max(smallest, max_users) else None
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Some steps of one phase of a run. For a discovery's, a reading is the rounds' median."""
 
     trial: Trial
-    read: Callable[[Sequence[Cost]], float]
-    origin: Origin = "measured"
-    note: str = ""
+    phase: Phase
+    steps: tuple[Step, ...]
+    round_trips: int = 1
+    notes: tuple[str, ...] = ()
 
+    def seconds(self, party: Party | None = None) -> Reading:
+        return self._reading(lambda rows: sum(c.seconds for c in rows if party in (None, c.party)))
 
-def probe_for(place: Place, max_users: int) -> Probe | None:
-    """A paper's smallest size is scaled down to `max_users`, and a larger one left out."""
-    keys = place.keys
-    if (place.paper, keys.get("psi")) == ("hsw23", "ours") and place.table in ("3", "4"):
-        smallest, make = 2**28, _hsw23
-    elif (place.paper, place.table, keys.get("method")) == ("ss23", "2", "psi"):
-        smallest, make = 2**27, _ss23
-    else:
-        return None
-    if place.count("db") > max(smallest, max_users):
-        return None
-    threaded = "4/8" in (keys.get("threads", "") + place.column)
-    trial = Trial(
-        place.paper,
-        min(place.count("db"), max_users),
-        place.count("contacts"),
-        place.count("parts"),
-        usable_cores() if threaded else 1,
-    )
-    return make(place, trial)
-
-
-def _hsw23(place: Place, trial: Trial) -> Probe | None:
-    # Table 4 leaves the OPRF out, and is over WiFi.
-    steps = ("oprf", "pir") if place.table == "3" else ("pir",)
-    oprf = "With the OPRF dh in place of the paper's." if place.table == "3" else ""
-    link = link_presets()["hsw23-lte" if place.column.endswith("lte") else "hsw23-wifi"]
-    added = "The link's time is modelled."
-
-    def setup_wait(costs: Sequence[Cost], *, with_server: bool) -> float:
-        rows = _rows(costs, "client_setup")
-        return wait_for(rows, 1, link).seconds - (0 if with_server else _seconds(rows, "offline"))
-
-    def online_wait(costs: Sequence[Cost]) -> float:
-        return statistics.median(
-            wait_for(rows, len(steps), link).seconds for rows in _rounds(costs, steps)
+    def traffic(self, *, sender: Party | None = None, to: Party | None = None) -> Reading:
+        return self._reading(
+            lambda rows: sum(
+                c.bytes_sent for c in rows if sender in (None, c.party) and to in (None, c.to)
+            )
         )
 
-    match place.column.split("_")[:3]:
-        case ["setup", "server", "time"]:
-            scaled = f"{oprf} The PRF's time is scaled up from a sample."
-            return Probe(
-                trial, lambda costs: _seconds(_rows(costs, "server_setup")) / 60, "modelled", scaled
-            )
-        case ["setup", "server", "per"]:
-            return Probe(trial, _hint_seconds)
-        case ["setup", "client", "time"]:
-            return Probe(
-                trial, lambda costs: setup_wait(costs, with_server=False), "modelled", added
-            )
-        case ["offline", "time", _]:
-            return Probe(
-                trial, lambda costs: setup_wait(costs, with_server=True), "modelled", added
-            )
-        case ["setup" | "offline", "comm"]:
-            return Probe(trial, lambda costs: _traffic(place, _rows(costs, "client_setup")))
-        case ["online", "time", _]:
-            return Probe(trial, online_wait, "modelled", f"{oprf} {added}".strip())
-        case ["online", "comm"]:
-            return Probe(
-                trial, lambda costs: _traffic(place, next(_rounds(costs, steps))), note=oprf
-            )
-    return None
+    def wait(self, link: Link, *, with_server: bool = True) -> Reading:
+        def seconds(rows: _Costs) -> float:
+            own = [c if with_server or c.party == "client" else replace(c, seconds=0) for c in rows]
+            return wait_for(own, self.round_trips, link).seconds
+
+        return replace(self._reading(seconds), origin="modelled").noting(LINK_NOTE)
+
+    def _reading(self, of_round: Callable[[_Costs], float]) -> Reading:
+        def read(costs: _Costs) -> float:
+            rows = [c for c in costs if c.phase == self.phase and c.step in self.steps]
+            rounds = range(self.trial.rounds if self.phase in ("base", "online") else 1)
+            return statistics.median(of_round([c for c in rows if c.round == n]) for n in rounds)
+
+        return Reading(self.trial, read, notes=self.notes)
 
 
-def _ss23(place: Place, trial: Trial) -> Probe:
-    def online(costs: Sequence[Cost], **wanted: str) -> float:
-        rows = next(_rounds(costs, ("pir",)))
-        return _traffic(place, [row for row in rows if wanted.items() <= vars(row).items()])
-
-    readers: Mapping[str, Callable[[Sequence[Cost]], float]] = {
-        "offline_time": _hint_seconds,
-        "offline_comm": lambda costs: _traffic(place, _rows(costs, "client_setup")),
-        # The prototype times the client and both servers in one loop.
-        "online_time": lambda costs: statistics.median(map(_seconds, _rounds(costs, ("pir",)))),
-        "online_in": lambda costs: online(costs, party="client"),
-        "online_out": lambda costs: online(costs, to="client"),
-    }
-    return Probe(trial, readers[place.column])
+def pir_trial(preset: str, users: int, contacts: int, partitions: int, threads: int) -> Trial:
+    return Trial(users, "none", threads, preset, contacts, partitions, ROUNDS)
 
 
-def _rows(costs: Sequence[Cost], phase: str) -> list[Cost]:
-    return [cost for cost in costs if cost.phase == phase and cost.round == 0]
+def hints(trial: Trial) -> Stage:
+    return Stage(trial, "client_setup", ("hints",))
 
 
-def _rounds(costs: Sequence[Cost], steps: Sequence[str]) -> Iterator[list[Cost]]:
-    for number in range(ROUNDS):
-        yield [c for c in costs if (c.phase, c.round) == ("online", number) and c.step in steps]
+def lookups(trial: Trial) -> Stage:
+    return Stage(trial, "online", ("pir",))
 
 
-def _seconds(costs: Sequence[Cost], party: str | None = None) -> float:
-    return sum(cost.seconds for cost in costs if party in (None, cost.party))
+def oprf_phase(
+    phase: Phase, oprf: str, contacts: int, threads: int, steps: tuple[Step, ...] = ("oprf",)
+) -> Stage:
+    trial = Trial(FEW_USERS, oprf, threads, "krs19", contacts, rounds=ROUNDS)
+    trips = oprf_round_trips(OPRFS.find(oprf)(), contacts)[phase]
+    note = f"The OPRF's phases do not depend on the users, and are run with {FEW_USERS:,}."
+    return Stage(trial, phase, steps, trips, (note,))
 
 
-def _hint_seconds(costs: Sequence[Cost]) -> float:
-    return _seconds(_rows(costs, "client_setup"), "offline")
+def download_trial(users: int) -> Trial:
+    return Trial(users, "gc-lowmc", 1, "krs19", contacts=1)
 
 
-def _traffic(place: Place, costs: Sequence[Cost]) -> float:
-    return place.from_bytes(sum(cost.bytes_sent for cost in costs))
+def download(users: int, read: Callable[[Stage], Reading]) -> Reading:
+    """KRS+19's set-up, in which server and client each hold the whole filter."""
+    run_with = users
+    while run_with > 2**28 and 2.2 * _filter_bytes(run_with) > available_memory():
+        run_with //= 2
+    stage = Stage(
+        download_trial(run_with), "client_setup", ("filter",), piece_count(_filter(run_with))
+    )
+    return read(stage).scaled(users, "The download is scaled up from a filter that fits twice.")
+
+
+def server_setup(oprf: str, filled: Trial) -> list[Reading]:
+    """The PRF for every user of `filled`, and the filling of its filter."""
+    sample = min(filled.users, OPRFS.find(oprf)().real_users)
+    prf = Stage(Trial(sample, oprf, filled.threads, "krs19", contacts=1), "server_setup", ("prf",))
+    apart = () if prf.trial == filled else ("The PRF and the filter are timed in separate runs.",)
+    filling = Stage(filled, "server_setup", ("filter",), notes=apart)
+    return [prf.seconds().scaled(filled.users, SAMPLE_NOTE), filling.seconds()]
+
+
+def _filter(users: int) -> FilterShape:
+    design = Design()
+    return FilterShape(design.buckets_for(users), design.bucket_size, design.tag_bits)
+
+
+def _filter_bytes(users: int) -> int:
+    shape = _filter(users)
+    return shape.buckets * shape.row_bytes

@@ -12,12 +12,13 @@ from discolab.results.papers import Reproduction
 
 
 def write_reproduction(result: Reproduction, folder: Folder) -> None:
-    from discolab.report.plots.papers import plot_agreement, plot_measurements
+    from discolab.report.plots.papers import plot_agreement, plot_measurements, timings
     from discolab.report.plots.updates import plot_figure_2
 
     if result.measurements and result.machine:
         recording = Recording(machine=dict(result.machine), measurements=result.measurements)
         folder.write("measured.json", recording.to_bytes())
+    if timings(result):
         folder.draw("measured", plot_measurements(result))
     for (paper, table), grid in paper_tables(result).items():
         stem = f"{paper}-{'table-' * table.isdigit()}{table}"

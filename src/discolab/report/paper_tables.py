@@ -11,7 +11,7 @@ from discolab.papers.paper import Layout
 from discolab.papers.verdicts import Cell
 from discolab.report.blocks import Grid
 from discolab.results.papers import Reproduction
-from discolab.units import counted
+from discolab.units import counted, format_count
 
 _LINES = ("published", "recomputed", "corrected", "discolab")
 _MARKS = {
@@ -140,7 +140,8 @@ def _texts(cell: Cell, measured: _Measured) -> tuple[str, ...]:
     marks += "s" * (cell.origin == "simulated")
     corrected, run = ours(cell.corrected), ""
     if found := measured.get((cell.row, cell.column)):
-        run = "m " * (found.origin != "measured") + digits(found.value, 2 * (decimals == 0))
+        finer = 2 * (decimals == 0 and cell.unit != "count")
+        run = "m " * (found.origin != "measured") + digits(found.value, finer)
     return (
         f"{cell.erratum} {published}" if cell.erratum and not corrected else published,
         f"{marks} {ours(cell.recomputed)}".strip(),
@@ -159,8 +160,10 @@ def _legend(cells: Sequence[Cell], measured: _Measured) -> str:
 def _scale(measured: _Measured, result: Reproduction) -> str:
     if not (measured and result.machine):
         return ""
-    users = " and ".join(counted(n, "user") for n in sorted({m.users for m in measured.values()}))
-    threads = " or ".join(map(str, sorted({m.threads for m in measured.values()})))
+    *fewer, most = sorted({m.users for m in measured.values()})
+    users = " or ".join([*map(format_count, fewer), counted(most, "user")])
+    *fewer, most = sorted({m.threads for m in measured.values()})
+    threads = " or ".join([*map(str, fewer), counted(most, "thread")])
     notes = dict.fromkeys(
         sentence.rstrip(".") + "."
         for m in measured.values()
@@ -168,6 +171,6 @@ def _scale(measured: _Measured, result: Reproduction) -> str:
         if sentence
     )
     return (
-        f"discolab ran with {users}, mostly filler, and {threads} threads, with every party on "
+        f"discolab ran with {users} and {threads}, with every party on "
         f"{result.machine['processor']}. {' '.join(notes)}"
     )

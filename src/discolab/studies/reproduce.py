@@ -2,21 +2,26 @@
 
 import dataclasses
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+from discolab.configs import configured
+from discolab.costs.params import COST_ONLY
 from discolab.errors import InputError, ProtocolError
+from discolab.ledger import Cost
 from discolab.machine import describe_machine
-from discolab.papers.catalogue import ERRATA, PAPERS, Selection, select
+from discolab.papers.catalogue import ERRATA, PAPERS, Selection, probes_of, select
 from discolab.papers.cells import Sources, printed_cells, read_table
 from discolab.papers.hsw23.simulation import curve
 from discolab.papers.measurements import Measurement, Recording, read_recording
-from discolab.papers.probes import ROUNDS, probe_for
+from discolab.papers.probes import Trial
 from discolab.papers.verdicts import Cell, judge_paper
-from discolab.params import ReproduceParams
+from discolab.params import ReproduceParams, RunParams
 from discolab.report.folder import Folder
 from discolab.report.paper_files import write_reproduction
+from discolab.report.progress import progress_bars
 from discolab.results.papers import ErratumReport, Reproduction, WordTable
-from discolab.studies.run import run
+from discolab.service.in_memory import LastDatabase
+from discolab.studies.run import play
 
 
 def reproduce(
@@ -94,29 +99,38 @@ def _errata(chosen: Selection, cells: tuple[Cell, ...]) -> Iterator[ErratumRepor
 
 
 def _measure(chosen: Selection, max_users: int, progress: bool) -> Recording:
-    places = [cell.place for cell in printed_cells() if chosen.holds(cell.place)]
-    probes = {place: probe for place in places if (probe := probe_for(place, max_users))}
+    probes = probes_of(chosen, max_users)
     if not probes or chosen.errata:
-        raise InputError("discolab can run none of these cells; measure hsw23:3, hsw23:4 or ss23:2")
-    costs = {}
-    # The largest first, so that one which does not fit in memory is refused at once.
-    for trial in sorted({probe.trial for probe in probes.values()}, key=lambda t: -t.users):
-        sizes = dataclasses.asdict(trial)
-        result = run(sizes.pop("preset"), **sizes, rounds=ROUNDS, progress=progress)
-        if result.failure:
-            raise ProtocolError(f"in the run for {trial.preset}, {result.failure}")
-        costs[trial] = result.costs
+        raise InputError(
+            "discolab can run none of these cells; measure hsw23:3, hsw23:4, krs19 or ss23:2"
+        )
+    trials = (reading.trial for probe in probes.values() for reading in probe.readings)
+    costs = _run(dict.fromkeys(trials), progress)
     return Recording(
         machine=describe_machine(),
         measurements=tuple(
             Measurement(
                 *(place.paper, place.table, place.row, place.column, place.unit),
-                value=probe.read(costs[probe.trial]),
+                value=probe.value(place, costs),
                 origin=probe.origin,
-                users=probe.trial.users,
-                threads=probe.trial.threads,
+                users=probe.users,
+                threads=probe.threads,
                 note=probe.note,
             )
             for place, probe in probes.items()
         ),
     )
+
+
+def _run(trials: Iterable[Trial], progress: bool) -> dict[Trial, Sequence[Cost]]:
+    costs: dict[Trial, Sequence[Cost]] = {}
+    last = LastDatabase()
+    # The largest first, so that one which does not fit in memory is refused at once.
+    for trial in sorted(trials, key=lambda t: (-t.users, t.oprf, t.threads)):
+        options = dataclasses.asdict(trial)
+        with configured(RunParams, options.pop("preset"), options, COST_ONLY) as params:
+            result = play(params, progress_bars(progress), last)
+        if result.failure:
+            raise ProtocolError(f"in the run for {trial.preset}, {result.failure}")
+        costs[trial] = result.costs
+    return costs

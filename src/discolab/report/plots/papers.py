@@ -1,8 +1,12 @@
 """Our values against the published ones."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from matplotlib.axes import Axes
 
 from discolab.errors import InputError
+from discolab.ledger import Origin
 from discolab.papers.catalogue import PAPERS
 from discolab.papers.cells import keys_of
 from discolab.papers.measurements import Measurement
@@ -25,6 +29,14 @@ _STATUSES = {
     "erratum": "erratum, corrected",
 }
 _SECONDS = {"s": 1, "min+s": 1, "min": 60}
+_SETTINGS = {
+    "psi": "{}",
+    "oprf": "{}",
+    "db": "N={}",
+    "contacts": "n={}",
+    "parts": "P={}",
+    "threads": "T={}",
+}
 
 
 def plot_agreement(result: Reproduction) -> list[Axes]:
@@ -58,38 +70,75 @@ def _percent_off(cell: Cell) -> float:
     return 0.0 if cell.status == "exact" else 100 * (ours / (cell.published or 1) - 1)
 
 
-def plot_measurements(result: Reproduction) -> list[Axes]:
+@dataclass(frozen=True)
+class Timing:
+    label: str
+    published_seconds: float
+    seconds: float
+    origin: Origin
+    users: int
+
+
+def timings(result: Reproduction) -> list[Timing]:
+    """One for the cells of a column that agree, both in the paper and as measured."""
     published = {(c.paper, c.table, c.row, c.column): c.published for c in result.cells}
-    # Rows that differ only in the paper's OPRF have one run, so the first of them stands for all.
-    times: dict[str, Measurement] = {}
-    for m in result.measurements:
-        if m.unit in _SECONDS and "OPRF" not in m.note:
-            times.setdefault(_label(m), m)
-    figure, (axes,) = new_figure(1, (8.5, 1.7 + 0.24 * len(times)))
-    for row, m in enumerate(times.values()):
-        theirs, ours = (
-            _SECONDS[m.unit] * v for v in (published[m.paper, m.table, m.row, m.column], m.value)
-        )
+    twins: dict[tuple[str, str, str, float, float], list[Measurement]] = {}
+    for m in filter(_is_plotted, result.measurements):
+        theirs = published[m.paper, m.table, m.row, m.column]
+        twins.setdefault((m.paper, m.table, m.column, theirs, m.value), []).append(m)
+    columns = [
+        (paper, table, column)
+        for paper, table in dict.fromkeys(key[:2] for key in twins)
+        for column in PAPERS[paper].layouts[table].columns
+    ]
+    found = []
+    for key in sorted(twins, key=lambda key: columns.index(key[:3])):
+        first, (theirs, ours) = twins[key][0], key[3:]
+        seconds = (_SECONDS[first.unit] * theirs, _SECONDS[first.unit] * ours)
+        found.append(Timing(_label(twins[key]), *seconds, first.origin, first.users))
+    return found
+
+
+def _is_plotted(m: Measurement) -> bool:
+    # A time over LTE is mostly the link's, and a recording may have another OPRF than the paper.
+    return m.unit in _SECONDS and not m.column.endswith("lte") and "in place of" not in m.note
+
+
+def plot_measurements(result: Reproduction) -> list[Axes]:
+    if not (times := timings(result)):
+        return plot_agreement(result)
+    figure, (axes,) = new_figure(1, (9.5, 1.9 + 0.22 * len(times)))
+    for row, time in enumerate(times):
+        theirs, ours = time.published_seconds, time.seconds
         axes.plot([ours, theirs], [row, row], color="lightgrey")
         axes.plot(theirs, row, "s", color=ORANGE, label="published, at the paper's size")
-        is_measured = m.origin == "measured"
-        label = "discolab, measured" + ", plus a modelled link" * (not is_measured)
+        is_measured = time.origin == "measured"
+        label = "discolab, " + ("measured" if is_measured else "with a modelled link or scaled up")
         axes.plot(ours, row, "o", color=BLUE, mfc=BLUE if is_measured else "white", label=label)
-    axes.set_yticks(range(len(times)), list(times), fontsize=8)
+    axes.set_yticks(range(len(times)), [time.label for time in times], fontsize=8)
     axes.set_ylim(len(times) - 0.5, -0.5)
-    users = ", ".join(map(format_count, sorted({m.users for m in times.values()})))
+    users = " or ".join(map(format_count, sorted({time.users for time in times})))
     processor = result.machine["processor"] if result.machine else ""
-    axes.set_xlabel(f"time (seconds); discolab with {users} users on {processor}", parse_math=False)
+    axes.set_xlabel(f"time (seconds)\ndiscolab with {users} users on {processor}", parse_math=False)
     plain_log_axis(axes, "x")
     handles, labels = axes.get_legend_handles_labels()
     legend_above(figure, dict(zip(labels, handles, strict=True)), 3)
     return [axes]
 
 
-def _label(m: Measurement) -> str:
-    keys = keys_of(m.row)
-    heading = PAPERS[m.paper].layouts[m.table].columns[m.column].replace("\n", " ")
-    parts = [f"{m.paper}:{m.table} {heading}"]
-    parts += [f"T={keys['threads']}"] if "threads" in keys else []
-    parts += [f"n={keys['contacts']}"] if m.column.startswith("online") else []
-    return ", ".join([*parts, f"P={keys['parts']}"]) + f" (ours: T={m.threads})" * (m.threads > 1)
+def _label(twins: Sequence[Measurement]) -> str:
+    """The column, and the settings that all these rows have."""
+    m, layout = twins[0], PAPERS[twins[0].paper].layouts[twins[0].table]
+    template = layout.columns[m.column].replace("\n", " ")
+    keys = {
+        key: layout.names.get(value, value)
+        for key, value in keys_of(m.row).items()
+        if all(keys_of(twin.row).get(key) == value for twin in twins)
+    }
+    parts = [f"{m.paper}:{m.table} {template.format(**keys)}"]
+    parts += [
+        form.format(keys[key])
+        for key, form in _SETTINGS.items()
+        if key in keys and f"{{{key}}}" not in template
+    ]
+    return ", ".join(parts) + f" (ours: T={m.threads})" * (m.threads > 1)
