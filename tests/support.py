@@ -1,8 +1,12 @@
 """Helpers that tests in several folders use."""
 
 import json
+import socket
 import subprocess
 import sys
+import tempfile
+import threading
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +30,7 @@ from discolab.protocols.versions import Dispatcher
 from discolab.registry import assemble
 from discolab.runner import Runner
 from discolab.scheduling import queries_per_partition
+from discolab.store.database import Database
 from discolab.task import Task
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -143,3 +148,77 @@ def design_for(updates):
     if updates == "filter-delta":
         return {"protocol": "krs19", "oprf": "dh"}
     return {"oprf": "none"}
+
+
+@dataclass
+class Serving:
+    servers: list
+    ca: str | None
+
+    @property
+    def addresses(self):
+        return ",".join(server.address for server in self.servers)
+
+    @property
+    def options(self):
+        """For `discover`."""
+        return {"servers": self.addresses, "ca": self.ca}
+
+
+@contextmanager
+def serving(db, tls=True, **options):
+    """The database's servers, in this process and on loopback. `options` are those of `serve`."""
+    roles = ["offline"] + ["online"] * (Database.open(Path(db)).manifest.design.protocol == "disco")
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        files = vars(discolab.certify(folder)) if tls else {}
+        started = (discolab.serve(db, role=r, cert=files.get(r), **options) for r in roles)
+        yield Serving([stack.enter_context(server) for server in started], files.get("ca"))
+
+
+def socket_to(address):
+    host, _, port = address.rpartition(":")
+    return socket.create_connection((host, int(port)), timeout=20)
+
+
+class Tap:
+    """A relay in front of one server that shares no code with the product, and keeps all bytes.
+
+    It cuts the connection once `cut_after` bytes have passed, both ways together.
+    """
+
+    def __init__(self, server, cut_after=None):
+        self.server, self.cut_after = server, cut_after
+        self.up, self.down = bytearray(), bytearray()
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                near, far = self._listener.accept()[0], socket_to(self.server)
+                for way in ((near, far, self.up), (far, near, self.down)):
+                    threading.Thread(target=self._carry, args=way, daemon=True).start()
+
+    def _carry(self, source, target, kept):
+        source.settimeout(None)
+        with suppress(OSError):
+            while data := source.recv(2**16):
+                room = len(data)
+                if self.cut_after is not None:
+                    room = max(0, self.cut_after - len(self.up) - len(self.down))
+                kept += data[:room]
+                target.sendall(data[:room])
+                if room < len(data):
+                    break
+        for end in (source, target):
+            with suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+        source.close()

@@ -15,6 +15,7 @@ __all__ = [
     "ProtocolError",
     "bench",
     "build",
+    "certify",
     "cost",
     "demo",
     "discover",
@@ -22,6 +23,7 @@ __all__ = [
     "reproduce",
     "run",
     "schedule",
+    "serve",
     "simulate",
     "summarize",
     "sweep",
@@ -31,6 +33,7 @@ __all__ = [
 if TYPE_CHECKING:
     from discolab.studies.bench import bench
     from discolab.studies.build import build
+    from discolab.studies.certify import certify
     from discolab.studies.cost import cost
     from discolab.studies.demo import demo
     from discolab.studies.discover import discover
@@ -38,6 +41,7 @@ if TYPE_CHECKING:
     from discolab.studies.reproduce import reproduce
     from discolab.studies.run import run
     from discolab.studies.schedule import schedule
+    from discolab.studies.serve import serve
     from discolab.studies.simulate import simulate
     from discolab.studies.summarize import summarize
     from discolab.studies.sweep import sweep

@@ -10,6 +10,7 @@ from typing import Literal
 Phase = Literal["base", "server_setup", "client_setup", "online", "update"]
 Step = Literal["prf", "filter", "hints", "oprf", "pir", "psi"]
 Party = Literal["client", "offline", "online"]
+LinkKind = Literal["none", "real", "shaped", "modelled"]
 Origin = Literal["measured", "simulated", "modelled", "published"]
 
 
@@ -57,6 +58,11 @@ class Meter:
         cpu -= time.process_time()
         yield
         self._times[party] = (wall + time.perf_counter(), cpu + time.process_time())
+
+    def wait(self, party: Party, seconds: float) -> None:
+        """For a party in another process, whose CPU time is unknown."""
+        wall, cpu = self._times[party]
+        self._times[party] = (wall + seconds, cpu)
 
     def count(self, sender: Party, receiver: Party, message: bytes) -> None:
         self._sent[sender][receiver] += len(message)

@@ -128,6 +128,7 @@ class Sizes(Design):
 
 class RunParams(Sizes):
     real_users: Users | None = None
+    network: str | None = None
     prepare: Prepared | None = None
     rounds: Annotated[int, count_within(1, 100_000)] = 1
     seed: Seed | None = None
@@ -166,8 +167,27 @@ class DiscoverParams(Params):
     capacity: Capacity = 1024
     new_contacts: Capacity | None = None
     lazy: bool = False
+    network: str | None = None
+    insecure: bool = False
+    timeout: Annotated[float, quantity("seconds"), Field(gt=0)] = 600.0
     prepare: Prepared | None = None
     compression: Compression = "bitmap"
+    oprf: str | None = None
+    pir: str | None = None
+    threads: Threads
+
+
+class ServeParams(Params):
+    role: Literal["offline", "online"]
+    listen: str = "127.0.0.1:0"
+    insecure: bool = False
+    max_contacts: Capacity = 2**16
+    quota: Annotated[int, count_within(1, 2**60)] = 2**20
+    max_message: Annotated[float, quantity("bytes")] = 2.0**26
+    max_connections: Annotated[int, count_within(1, 2**16)] = 512
+    max_per_client: Annotated[int, count_within(1, 2**16)] = 128
+    idle_seconds: Annotated[int, count_within(1, 2**20)] = 120
+    hints_at_once: Annotated[int, count_within(1, MAX_THREADS)] = 2
     oprf: str | None = None
     pir: str | None = None
     threads: Threads

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from discolab.errors import InputError, nearest
 from discolab.oprf.dh import DiffieHellman
@@ -75,6 +74,8 @@ UPDATES = Shelf[UpdateStrategy](
         "filter-delta": strategies.FilterDelta,
     },
 )
+SIMULATED_UPDATES = replace(UPDATES, parameter="strategy")
+SHELVES: dict[str, Shelf[Any]] = {"oprf": OPRFS, "pir": PIR_SCHEMES, "updates": UPDATES}
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,7 @@ def assemble(design: Design) -> Assembly:
     return Assembly(design, combination.protocol, oprf(), scheme, updates(design.merge_every))
 
 
-def stored_design(stored: Design, folder: Path, chosen: Mapping[str, str | None]) -> Design:
+def stored_design(stored: Design, source: object, chosen: Mapping[str, str | None]) -> Design:
     """A database's design. A file never chooses code to run, so its plug-ins are named again.
 
     A part that is not among `chosen` is of no use to the caller, and takes its default.
@@ -145,7 +146,7 @@ def stored_design(stored: Design, folder: Path, chosen: Mapping[str, str | None]
     for part, name in chosen.items():
         if name is None and is_plug_in_file(getattr(stored, part)):
             raise InputError(
-                f"{folder} was built with the plug-in {getattr(stored, part)}; "
+                f"{source} was built with the plug-in {getattr(stored, part)}; "
                 f"name it again with --{part}, since a database cannot have code run by itself"
             )
         # Any PIR scheme can read a table.
@@ -156,6 +157,3 @@ def stored_design(stored: Design, folder: Path, chosen: Mapping[str, str | None]
     unused = {"oprf", "pir", "updates"} - chosen.keys() | {*combination_of(stored.protocol).lacks}
     names = {part: name for part, name in chosen.items() if name is not None}
     return Design.of(stored.model_dump(exclude=unused) | names)
-
-
-SIMULATED_UPDATES = replace(UPDATES, parameter="strategy")

@@ -41,7 +41,11 @@ def test_the_servers_get_messages_of_the_same_shape_for_any_address_book(pir, co
 def test_each_client_and_partition_gets_its_own_seed():
     deployment = Deployment([], design={"partitions": 8})
     request = deployment.wire.seen[0][1]
-    hints = [p for _ in range(3) for p in Message.decode(deployment.offline.handle(request)).parts]
+    hints = [
+        p
+        for _ in range(3)
+        for p in Message.decode(deployment.offline.handle(request).encode()).parts
+    ]
     assert len({part[:16] for part in hints}) == 24
 
 

@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from discolab.cli import bench, build, cost, demo, discover, reproduce, run, schedule, sweep, update
+from discolab.cli import (
+    bench,
+    build,
+    cost,
+    demo,
+    discover,
+    reproduce,
+    run,
+    schedule,
+    serve,
+    sweep,
+    update,
+)
 from discolab.errors import DiscolabError, InputError
 from discolab.report.text import printable
 
@@ -26,6 +38,8 @@ for command in (
     build.build,
     discover.discover,
     update.update,
+    serve.serve,
+    serve.certify,
     update.simulate,
     cost.cost,
     cost.plan,

@@ -13,7 +13,12 @@ def discover(
     contacts: Annotated[
         str, typer.Argument(metavar="CONTACTS_FILE", help="vCard, CSV, or one number a line.")
     ],
-    db: Annotated[str, option("DIR", "A folder that discolab build made.")],
+    db: Annotated[str | None, option("DIR", "A folder that discolab build made.")] = None,
+    servers: Annotated[
+        str | None, option("OFFLINE,ONLINE", "Instead of --db: each as HOST:PORT. One for krs19.")
+    ] = None,
+    ca: Annotated[str | None, option("FILE", "The authority of the servers' certificates.")] = None,
+    insecure: options.Insecure = False,
     state: Annotated[str | None, option("DIR", "Keep the hints here for next time.")] = None,
     region: options.Region = None,
     capacity: Annotated[
@@ -25,8 +30,10 @@ def discover(
     ] = False,
     prepare: options.Prepare = None,
     compression: options.Compression = None,
-    oprf: Annotated[str | None, option("FILE.py:Class", "The database's OPRF plug-in.")] = None,
-    pir: Annotated[str | None, option("NAME", "Default: the database's PIR scheme.")] = None,
+    network: options.Network = None,
+    timeout: Annotated[str | None, option("TIME", "For a silent server. Default: 600s.")] = None,
+    oprf: options.StoredOprf = None,
+    pir: options.StoredPir = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:

@@ -61,6 +61,12 @@ Prepare = Annotated[
 Compression = Annotated[
     str | None, option("KIND", "Of krs19's filter: bitmap (default) or counts.")
 ]
+Network = Annotated[
+    str | None, option("NAME", "Delay and pace the bytes as wifi, lte, lan or wan would.")
+]
+Insecure = Annotated[bool, typer.Option("--insecure", help="Allow plain TCP beyond loopback.")]
+StoredOprf = Annotated[str | None, option("FILE.py:Class", "The database's OPRF plug-in.")]
+StoredPir = Annotated[str | None, option("NAME", "Default: the database's PIR scheme.")]
 Index = Annotated[
     bool | None, typer.Option(help="Whether the client spends 2 bytes a row to find hints quickly.")
 ]

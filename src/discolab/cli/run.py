@@ -30,6 +30,7 @@ def run(
     index: options.Index = None,
     prepare: options.Prepare = None,
     compression: options.Compression = None,
+    network: options.Network = None,
     rounds: Annotated[str | None, option("R", "Discoveries on one set of hints.")] = None,
     seed: Annotated[str | None, option("S", "Makes the run repeatable, and no key secret.")] = None,
     threads: options.Threads = None,

@@ -196,7 +196,9 @@ def _time_overheads(watch: _Watch, table: Table) -> None:
     """What a partition costs however small it is, and what a byte of a message costs."""
     scheme, count = _scheme(1), _EMPTY_PARTITIONS
     server = PartitionedServer(scheme, table[:count].copy(), Runner())
-    client = PartitionedClient(scheme, list(map(scheme.client, server.make_hints())), Runner())
+    client = PartitionedClient(
+        scheme, list(map(scheme.client, server.make_hints(range(count)))), Runner()
+    )
     with watch.timing("partition at the client", count):
         requests, _ = client.request(np.empty(0, np.int64), np.full((count, 1), DUMMY))
     with watch.timing("partition at a server", count):

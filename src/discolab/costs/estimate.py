@@ -8,13 +8,14 @@ from typing import Any, get_args
 
 from discolab.costs.account import Account
 from discolab.costs.dollars import Bill, bills, yearly_totals
-from discolab.costs.links import Link, link_of
+from discolab.costs.links import link_of
 from discolab.costs.params import CostParams
 from discolab.costs.profiles import Profile, find_profile
 from discolab.costs.protocols import MODELS, Model, choose_model
 from discolab.costs.seconds import work_of
 from discolab.costs.waits import Wait, wait_for, with_link_time
-from discolab.ledger import Cost, Party, Phase, Step, cost_rows
+from discolab.ledger import Cost, LinkKind, Party, Phase, Step, cost_rows
+from discolab.net.shaping import Link
 from discolab.params import ParameterError
 from discolab.units import counted
 
@@ -39,6 +40,7 @@ class Estimate:
     untimed_steps: tuple[str, ...]
     """Those whose computation is in no time and no price."""
     machine: Mapping[str, Any]
+    link: LinkKind
 
 
 def estimate(params: CostParams) -> Estimate:
@@ -69,6 +71,7 @@ def estimate(params: CostParams) -> Estimate:
         operators=operators,
         untimed_steps=untimed,
         machine=profile.machine,
+        link="modelled" if link else "none",
         shortcuts=(*account.notes, *_assumptions(params, account, profile, link, untimed)),
     )
 

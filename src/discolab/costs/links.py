@@ -1,26 +1,14 @@
 """The link between a client and its servers."""
 
 import tomllib
-from dataclasses import dataclass
 from functools import cache
 
 from discolab.configs import PRESETS
 from discolab.costs.params import Deployment
 from discolab.errors import nearest
+from discolab.net.shaping import Link
 from discolab.params import ParameterError
 from discolab.quantities import parse_quantity
-
-
-@dataclass(frozen=True)
-class Link:
-    download: float
-    """Bits a second, shared by both servers."""
-    upload: float
-    rtt: float
-
-    def seconds(self, *, up: float = 0, down: float = 0, round_trips: float = 0) -> float:
-        """For that many bytes each way, with no slow start and no loss."""
-        return 8 * up / self.upload + 8 * down / self.download + round_trips * self.rtt
 
 
 @cache
@@ -33,6 +21,13 @@ def link_presets() -> dict[str, Link]:
     return links
 
 
+def link_named(network: str | None) -> Link | None:
+    if network is not None and network not in link_presets():
+        way_out = nearest(network, link_presets())
+        raise ParameterError(f"network is {network!r:.80}; {way_out}", "network")
+    return None if network is None else link_presets()[network]
+
+
 def link_of(params: Deployment) -> Link | None:
     """The preset, with any figure given in its place. None if there is no link to model."""
     given = {
@@ -40,11 +35,8 @@ def link_of(params: Deployment) -> Link | None:
         for name in ("download", "upload", "rtt")
         if (value := getattr(params, name)) is not None
     }
-    if params.network is not None:
-        if params.network not in link_presets():
-            way_out = nearest(params.network, link_presets())
-            raise ParameterError(f"network is {params.network!r:.80}; {way_out}", "network")
-        return Link(**vars(link_presets()[params.network]) | given)
+    if link := link_named(params.network):
+        return Link(**vars(link) | given)
     if not given:
         return None
     if params.download is None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from discolab.costs import downloads, extensions, own_formula, wire
 from discolab.costs.account import Account
@@ -12,9 +11,8 @@ from discolab.errors import nearest
 from discolab.formula import CostFormula
 from discolab.params import ParameterError
 from discolab.plugins import is_plug_in, load_plug_in
-from discolab.registry import OPRFS, PIR_SCHEMES, UPDATES, Shelf, choices_for
+from discolab.registry import OPRFS, PIR_SCHEMES, SHELVES, UPDATES, choices_for
 
-_SHELVES: dict[str, Shelf[Any]] = {"oprf": OPRFS, "pir": PIR_SCHEMES, "updates": UPDATES}
 _FILTER = ("bucket_size", "tag_bits")
 _HINTS = ("partitions", "hint_factor", "padding", "scheduling", "index", "label_bytes")
 _BINS = ("bin_factor", "block_size")
@@ -41,12 +39,10 @@ class Model:
     def takes(self, part: str, name: str) -> bool:
         if name in getattr(self, part):
             return True
-        return part in self.plug_ins and is_plug_in(name, _SHELVES[part].interface)
+        return part in self.plug_ins and is_plug_in(name, SHELVES[part].interface)
 
     def unused(self) -> set[str]:
-        return set(_KNOBS) - set(self.knobs) | {
-            part for part in _SHELVES if not getattr(self, part)
-        }
+        return set(_KNOBS) - set(self.knobs) | {part for part in SHELVES if not getattr(self, part)}
 
 
 _PAPERS_OPRFS = ("gc-lowmc", "nr-ecc", "gc-aes")
@@ -68,7 +64,7 @@ MODELS: dict[str, dict[str, Model]] = {
             pir=tuple(PIR_SCHEMES.built_in),
             updates=choices_for("disco", UPDATES),
             knobs=(*_FILTER, *_HINTS, "load_factor", "merge_every"),
-            plug_ins=tuple(_SHELVES),
+            plug_ins=tuple(SHELVES),
         ),
         "authors": Model(
             account=hsw23.account,
@@ -127,27 +123,27 @@ def check_name(key: str, name: str) -> None:
     if key == "protocol":
         if _models_of(CostParams(protocol=name)) == {"authors": _OWN_FORMULA}:
             load_plug_in(name, CostFormula)
-    elif key in _SHELVES:
+    elif key in SHELVES:
         models = (model for by_accounting in MODELS.values() for model in by_accounting.values())
         known = dict.fromkeys(choice for model in models for choice in getattr(model, key))
-        if name not in known and not is_plug_in(name, _SHELVES[key].interface):
+        if name not in known and not is_plug_in(name, SHELVES[key].interface):
             raise ParameterError(f"{key} is {name!r:.80}; {nearest(name, known)}", key)
         if name not in known:
-            _SHELVES[key].find(name)
+            SHELVES[key].find(name)
 
 
 def choose_model(params: CostParams) -> tuple[Model, CostParams]:
     """Our wire format if it has all the parts named, or else the authors' accounting; and the
     parameters with that model's defaults."""
     given = params.model_fields_set
-    parts = {part: getattr(params, part) for part in _SHELVES if part in given}
+    parts = {part: getattr(params, part) for part in SHELVES if part in given}
     models = _models_of(params)
     for accounting, model in models.items():
         if all(model.takes(part, name) for part, name in parts.items()):
             if params.label_bytes and "label_bytes" not in model.knobs:
                 message = f"label_bytes is {params.label_bytes}, but the model of {params.protocol}"
                 raise ParameterError(f"{message} has no labels; use disco or db-pir", "label_bytes")
-            firsts = {part: names[0] for part in _SHELVES if (names := getattr(model, part))}
+            firsts = {part: names[0] for part in SHELVES if (names := getattr(model, part))}
             defaults = {k: v for k, v in {**firsts, **model.defaults}.items() if k not in given}
             return model, params.model_copy(update=defaults | {"accounting": accounting})
     raise _refusal(params, parts, models)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from discolab.costs.links import Link
 from discolab.ledger import Cost, Phase, Step
+from discolab.net.shaping import Link
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from discolab.ledger import Meter, Party
+from discolab.net.messages import Streamed
 
-Handler = Callable[[bytes], bytes]
+Handler = Callable[[bytes], bytes | Streamed]
 
 
 class Channel(Protocol):
@@ -24,7 +25,8 @@ class LocalChannel:
         for server, request in requests.items():
             meter.count("client", server, request)
             with meter.timing(server):
-                answers[server] = self._servers[server](request)
+                reply = self._servers[server](request)
+                answers[server] = reply if isinstance(reply, bytes) else reply.encode()
             meter.count(server, "client", answers[server])
         return answers
 

@@ -1,7 +1,7 @@
 """Framed messages. The codec is the core's; the checks against what is expected are here."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from discolab import _native
@@ -12,6 +12,8 @@ Kind = _native.MessageKind
 
 COPIES_IN_TRANSIT = 4
 """A message is also held as its parts by the sender, the codec and the receiver."""
+
+_MOST_REASON_BYTES = 400
 
 FAMILY_BYTES = 8
 _STAMP = struct.Struct("<16sQ")
@@ -46,6 +48,26 @@ class Stamp:
         return f"version {self.version} of database {self.database.hex()[:8]}"
 
 
+NO_STAMP = Stamp(bytes(16), 0)
+
+
+@dataclass(frozen=True)
+class Header:
+    kind: Kind
+    stamp: Stamp
+    part_count: int
+
+    def encode(self) -> bytes:
+        stamp = self.stamp
+        return _native.encode_header(self.kind, stamp.database, stamp.version, self.part_count)
+
+    @staticmethod
+    def decode(data: bytes) -> "Header":
+        """From the start of a message."""
+        kind, database, version, part_count = _native.decode_header(data)
+        return Header(kind, Stamp(database, version), part_count)
+
+
 @dataclass(frozen=True)
 class Message:
     kind: Kind
@@ -73,6 +95,52 @@ class Message:
                 f"a {kind.name} message has {len(self.parts)} parts; expected {part_count}"
             )
         return self.parts
+
+
+@dataclass(frozen=True)
+class Streamed:
+    """A message whose parts take long to make, so that the first can leave before the last is."""
+
+    header: Header
+    make_parts: Callable[[range], Sequence[bytes]]
+
+    def pieces(self, parts_at_once: int) -> Iterator[bytes]:
+        yield self.header.encode()
+        numbers = range(self.header.part_count)
+        for first in numbers[::parts_at_once]:
+            parts = self.make_parts(numbers[first : first + parts_at_once])
+            yield Message(self.header.kind, NO_STAMP, parts).encode()[_native.HEADER_BYTES :]
+
+    def encode(self) -> bytes:
+        header = self.header
+        return Message(
+            header.kind, header.stamp, self.make_parts(range(header.part_count))
+        ).encode()
+
+
+class VersionGoneError(ProtocolError):
+    """The client can start again from the server's current version."""
+
+    @classmethod
+    def about(cls, request: Header) -> "VersionGoneError":
+        return cls(
+            f"a {request.kind.name} message is for {request.stamp}, which this server does not "
+            "hold; catch up first"
+        )
+
+
+def refusal_for(error: Exception) -> bytes:
+    reason = "it is out of memory" if isinstance(error, MemoryError) else str(error)
+    part = bytes([isinstance(error, VersionGoneError)]) + reason.encode(errors="replace")
+    return Message(Kind.REFUSAL, NO_STAMP, [part]).encode()
+
+
+def error_in(refusal: Message, sender: str) -> ProtocolError:
+    (part,) = refusal.expect(Kind.REFUSAL, NO_STAMP, 1)
+    text = part[1 : 1 + _MOST_REASON_BYTES].decode(errors="replace")
+    reason = "".join(char if char.isprintable() else "?" for char in text)
+    kind = VersionGoneError if part[:1] == b"\1" else ProtocolError
+    return kind(f"{sender} refused: {reason}")
 
 
 def framing_bytes(part_count: int) -> int:

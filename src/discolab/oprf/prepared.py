@@ -39,6 +39,13 @@ class PreparedOprf(Oprf):
         return [OprfCost(request=up, answer=down) for up, down in self.core.base_bytes(inputs)]
 
 
+def inputs_to_prepare(request: bytes) -> int:
+    """Of the first request of a base phase; 0 for a later one."""
+    ticket = _native.ticket_of(request)
+    count = request[len(ticket) : _native.REQUEST_HEADER_BYTES]
+    return 0 if any(ticket) else int.from_bytes(count, "little")
+
+
 class PreparedServer(OprfServer):
     def __init__(self, core: _native.PreparedOprf, key: bytes, sessions: Sessions) -> None:
         self._core = core

@@ -19,11 +19,11 @@ class PartitionedServer:
         self._partitions = table.reshape(-1, scheme.shape.rows, scheme.shape.row_bytes)
         self._partitions.flags.writeable = False
 
-    def make_hints(self) -> list[bytes]:
+    def make_hints(self, partitions: range) -> list[bytes]:
         return self._runner.map(
             "Making hints",
-            lambda i, task: self._scheme.make_hints(self._partitions[i], task),
-            len(self._partitions),
+            lambda i, task: self._scheme.make_hints(self._partitions[partitions[i]], task),
+            len(partitions),
         )
 
     def answer(self, requests: Sequence[bytes]) -> list[bytes]:

@@ -48,7 +48,6 @@ class OprfService:
         self._runner = runner
 
     def handle(self, request: Message) -> bytes:
-        """Under any stamp, since the key outlasts updates."""
         (part,) = request.expect(request.kind, request.stamp, 1)
         if request.kind is Kind.OPRF_REQUEST:
             with self._runner.stage("Evaluating the OPRF") as task:

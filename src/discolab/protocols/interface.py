@@ -126,6 +126,10 @@ class Setting(ABC):
     def setup_bytes(self, entries: int) -> float:
         """A new client's traffic. No client is sent more than this to catch up."""
 
+    def most_lookup_bytes(self, contacts: int) -> float:
+        """Of a PIR request to one server, without its framing."""
+        return 0
+
     @abstractmethod
     def memory_needs(self, habits: Habits, threads: int) -> dict[str, float]:
         """What a client and its servers need beside the table, by what it is for."""

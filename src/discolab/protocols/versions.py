@@ -3,9 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from discolab.errors import ProtocolError
 from discolab.net.channel import Handler
-from discolab.net.messages import Kind, Message, Stamp, framing_bytes
+from discolab.net.messages import (
+    Header,
+    Kind,
+    Message,
+    Stamp,
+    Streamed,
+    VersionGoneError,
+    framing_bytes,
+)
 from discolab.protocols.catalogue import Catalogue, Listing
 from discolab.protocols.evaluation import REQUESTS, OprfService
 
@@ -44,19 +51,21 @@ class Dispatcher:
     oprf: OprfService | None = None
     history: History | None = None
 
-    def handle(self, request: bytes) -> bytes:
-        message = Message.decode(request)
-        if self.history and message.kind is Kind.UPDATE_REQUEST:
-            return self.history.handle(message)
-        is_ours = any(message.stamp.family == stamp.family for stamp in self.tables)
-        if self.oprf and is_ours and message.kind in REQUESTS:
-            return self.oprf.handle(message)
-        if message.stamp not in self.tables:
-            raise ProtocolError(
-                f"a {message.kind.name} message is for {message.stamp}, which this server does not "
-                "hold; catch up first"
-            )
-        return self.tables[message.stamp](request)
+    def holds(self, request: Header) -> bool:
+        if self.history and request.kind is Kind.UPDATE_REQUEST:
+            return request.stamp == self.history.tables[-1].stamp
+        if self.oprf and request.kind in REQUESTS:  # The key outlasts updates.
+            return any(request.stamp.family == stamp.family for stamp in self.tables)
+        return request.stamp in self.tables
+
+    def handle(self, request: bytes) -> bytes | Streamed:
+        if not self.holds(header := Header.decode(request)):
+            raise VersionGoneError.about(header)
+        if self.history and header.kind is Kind.UPDATE_REQUEST:
+            return self.history.handle(Message.decode(request))
+        if self.oprf and header.kind in REQUESTS:
+            return self.oprf.handle(Message.decode(request))
+        return self.tables[header.stamp](request)
 
 
 def list_handler(stamp: Stamp, entries: bytes) -> Handler:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from discolab.contacts import Skipped
-from discolab.ledger import Origin, Party
+from discolab.ledger import LinkKind, Origin, Party
 from discolab.results.base import Costed, Result
 
 _WRONG = "the outcome is not the plain intersection"
@@ -24,6 +24,7 @@ class RunResult(Costed):
     filler_users: int
     client_state_bytes: int
     peak_rss_bytes: int
+    link: LinkKind
     machine: Mapping[str, Any]
 
     @property
@@ -58,6 +59,7 @@ class Discovery(Costed):
     """Contacts with a bucket that no hint held: they may or may not be registered."""
     skipped: tuple[Skipped, ...]
     contact_count: int
+    link: LinkKind
 
     def _main_table(self) -> tuple[type[Any], Sequence[object]]:
         return Match, self.matches

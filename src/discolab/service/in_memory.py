@@ -13,9 +13,9 @@ from discolab.oprf.inputs import items_in_the_clear
 from discolab.oprf.interface import SECRET_BYTES, OprfServer
 from discolab.protocols.evaluation import OprfService
 from discolab.protocols.interface import Assembly, Setting
+from discolab.protocols.versions import Dispatcher
 from discolab.runner import Runner
 from discolab.service.filling import Population, fill_filter
-from discolab.service.local import local_channel
 from discolab.task import SEED_BYTES, Task
 
 # The PRF runs on this many at once, so that it keeps all threads busy however thinly the real
@@ -45,8 +45,10 @@ class MemoryDatabase:
 
     def serve(self, assembly: Assembly, runner: Runner) -> tuple[Setting, LocalChannel]:
         setting = assembly.setting(len(self.table))
-        tables = {self.stamp: setting.servers(self.stamp, self.table, runner)}
-        return setting, local_channel(tables, OprfService(assembly.oprf, self.secret, runner))
+        servers = setting.servers(self.stamp, self.table, runner)
+        oprf = OprfService(assembly.oprf, self.secret, runner)
+        offline = Dispatcher({self.stamp: servers["offline"]}, oprf)
+        return setting, LocalChannel(servers | {"offline": offline.handle})
 
 
 class LastDatabase:

@@ -1,34 +1,23 @@
 """The servers in this process."""
 
-from collections.abc import Mapping
-
-from discolab.ledger import Party
-from discolab.net.channel import Handler, LocalChannel
-from discolab.net.messages import COPIES_IN_TRANSIT, Stamp
+from discolab.ledger import LinkKind
+from discolab.net.channel import Channel
+from discolab.net.messages import COPIES_IN_TRANSIT
+from discolab.net.shaping import Link, ShapedChannel
 from discolab.oprf.prepared import PreparedOprf
 from discolab.params import MAX_PREPARED
-from discolab.protocols.evaluation import OprfService
 from discolab.protocols.interface import Habits, Setting
-from discolab.protocols.versions import Dispatcher, History
 from discolab.store.spool import MOST_BYTES_IN_MEMORY
 
 IN_ONE_PROCESS = "One process: it played the client and both servers, so no time is the network's."
 
 
-def local_channel(
-    tables: Mapping[Stamp, Mapping[Party, Handler]],
-    oprf: OprfService,
-    history: History | None = None,
-) -> LocalChannel:
-    def held_by(party: Party) -> dict[Stamp, Handler]:
-        return {stamp: servers[party] for stamp, servers in tables.items() if party in servers}
-
-    return LocalChannel(
-        {
-            "offline": Dispatcher(held_by("offline"), oprf, history).handle,
-            "online": Dispatcher(held_by("online")).handle,
-        }
-    )
+def behind(link: Link | None, channel: Channel) -> tuple[Channel, LinkKind, str]:
+    """The channel with that link in it, and how a result describes it."""
+    if link is None:
+        return channel, "none", IN_ONE_PROCESS
+    note = "One process: it played the client and the servers in turn, and waited for each message."
+    return ShapedChannel(channel, link), "shaped", f"{note} {link.description}"
 
 
 def memory_needs(setting: Setting, habits: Habits, threads: int) -> dict[str, float]:

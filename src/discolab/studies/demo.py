@@ -15,6 +15,7 @@ from discolab.results.runs import DemoResult, Sighting
 from discolab.runner import Runner
 from discolab.scheduling import queries_per_partition
 from discolab.service.in_memory import build_in_memory
+from discolab.service.local import IN_ONE_PROCESS
 from discolab.studies.discover import as_discovery, numbers_of
 
 _USERS = 1_000_000
@@ -36,7 +37,8 @@ def demo(*, progress: bool = True) -> DemoResult:
     tap = TappedChannel(channel)
     link = Connection(database.stamp, tap, runner, ledger)
     client = setting.set_up(link, Habits(params.capacity, index=True))
-    found = as_discovery(book, client.discover(numbers_of(book)), setting, ledger)
+    outcome = client.discover(numbers_of(book))
+    found = as_discovery(book, outcome, ledger, "none", IN_ONE_PROCESS)
 
     expected = [contact.number for contact in book.contacts if contact.number in registered]
     filler = (

@@ -1,98 +1,167 @@
-"""`discover`: which contacts of an address book are in a built database."""
+"""`discover`: which contacts of an address book are in a database, on disk or behind servers."""
 
 import io
 import itertools
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from discolab.arrays import Flags, PhoneNumbers
 from discolab.contacts import AddressBook, address_book_from, read_address_book
+from discolab.costs.links import link_named
 from discolab.errors import InputError
-from discolab.ledger import Ledger
+from discolab.ledger import Ledger, LinkKind, Party
 from discolab.machine import require_memory
 from discolab.net.channel import Channel
-from discolab.params import DiscoverParams
+from discolab.net.messages import Stamp, VersionGoneError
+from discolab.net.shaping import Link
+from discolab.net.tcp import Route, TcpChannel
+from discolab.params import Design, DiscoverParams
 from discolab.plugins import lasting_name
 from discolab.protocols.interface import Assembly, Connection, Habits, Outcome, Setting
 from discolab.registry import assemble, stored_design
 from discolab.report.progress import progress_bars
 from discolab.results.runs import Discovery, Match
 from discolab.runner import Runner
-from discolab.service.local import IN_ONE_PROCESS, memory_needs
-from discolab.service.on_disk import serve_folder
+from discolab.service.local import behind, memory_needs
+from discolab.service.on_disk import from_newest, serve_folder
+from discolab.service.remote import PLAIN_TCP, connected, greet, routes_to
 from discolab.store.client_state import open_state
 from discolab.store.database import PRIVATE, SESSIONS, Database
 from discolab.store.files import as_path, reading_progress
 from discolab.store.sessions import Sessions
 
+_Path = str | os.PathLike[str]
+
+_SEEDED = "Seeded: all that the client drew follows from the seed, so nothing is secret."
+_MOST_STARTS = 3
+
 
 def discover(
-    contacts: str | os.PathLike[str] | Iterable[str],
-    db: str | os.PathLike[str],
+    contacts: _Path | Iterable[str],
+    db: _Path | None = None,
     *,
-    state: str | os.PathLike[str] | None = None,
+    servers: str | Sequence[object] | None = None,
+    ca: _Path | None = None,
+    state: _Path | None = None,
     region: str | None = None,
     progress: bool = True,
+    _seed: int | None = None,
     **options: object,
 ) -> Discovery:
-    """Finds which of `contacts`, a file or a list of numbers, are registered in the folder `db`.
+    """Finds which of `contacts`, a file or a list of numbers, are registered.
+
+    It plays the servers itself on the folder `db`, or else asks `servers`: `"OFFLINE,ONLINE"`, each
+    as HOST:PORT, whose certificates are from the authority in the file `ca`.
 
     With `state`, a folder, the hints are kept for the next call. `region` is the country of
-    numbers written without a country code. `options` are `capacity`, `prepare`, `threads`
-    and the others in docs/reference.md.
+    numbers written without a country code. `options` are `capacity`, `network`, `threads` and the
+    others in docs/reference.md.
     """
-    params = DiscoverParams.of(options)
+    params = DiscoverParams.of(options, also_known=("servers", "state", "region"))
     if (params.new_contacts or 0) > params.capacity:
         limit = f"at most capacity, which is {params.capacity:,}"
         raise InputError(f"new_contacts is {params.new_contacts:,}; it must be {limit}")
-    state_folder = None if state is None else as_path(state, "state")
-    runner, ledger = Runner(params.threads, bars=progress_bars(progress)), Ledger()
-    book = _address_book(contacts, region, runner)
-    folder = as_path(db, "db")
+    if (db is None) == (servers is None):
+        raise InputError("give either db, a database's folder, or servers, as OFFLINE,ONLINE")
+    if db is not None and (ca is not None or params.insecure):
+        raise InputError("ca and insecure are for servers; with db, leave them out")
+    folder = None if state is None else as_path(state, "state")
+    runner, link = (
+        Runner(params.threads, _seed, progress_bars(progress)),
+        link_named(params.network),
+    )
+    phone = _Phone(_address_book(contacts, region, runner), folder, params, runner, Ledger())
+    if db is not None:
+        found = _with_local_servers(phone, as_path(db, "db"), link)
+    else:
+        authority = None if ca is None else as_path(ca, "ca")
+        found = _with_servers(phone, routes_to(servers, authority, insecure=params.insecure), link)
+    return found if _seed is None else replace(found, shortcuts=(*found.shortcuts, _SEEDED))
+
+
+@dataclass(frozen=True)
+class _Phone:
+    book: AddressBook
+    folder: Path | None
+    params: DiscoverParams
+    runner: Runner
+    ledger: Ledger
+
+    def assembly(self, stored: Design, source: object) -> Assembly:
+        plug_ins = {"oprf": self.params.oprf, "pir": self.params.pir}
+        return assemble(stored_design(stored, source, plug_ins))
+
+    def discover(
+        self, setting: Setting, stamp: Stamp, channel: Channel, *, keeps_layers: bool
+    ) -> Outcome:
+        params = self.params
+        # No index: one shared walk through the hints is quicker than building one to use once.
+        habits = Habits(
+            params.capacity,
+            params.prepare,
+            params.compression,
+            new_contacts=params.new_contacts,
+            remembers=keeps_layers,
+            lazy=params.lazy,
+        )
+        needs = memory_needs(setting, habits, params.threads)
+        require_memory(needs, "use a lower capacity, or a larger machine")
+        link = Connection(stamp, channel, self.runner, self.ledger)
+        with open_state(self.folder, lasting_name(setting.assembly.design.pir), stamp) as kept:
+            outcome = setting.discover(link, kept, numbers_of(self.book), habits)
+        return replace(outcome, shortcuts=setting.shortcuts + outcome.shortcuts)
+
+
+def _with_local_servers(phone: _Phone, folder: Path, link: Link | None) -> Discovery:
     sessions = Sessions(folder / PRIVATE / SESSIONS)
-    database, assembly, channel = _open(folder, params, runner, sessions)
-    setting = assembly.setting(database.buckets)
-    # No index: one shared walk through the hints is quicker than building one to use once.
-    habits = Habits(
-        params.capacity,
-        params.prepare,
-        params.compression,
-        new_contacts=params.new_contacts,
-        remembers=database.manifest.keeps_layers,
-        lazy=params.lazy,
-    )
-    require_memory(
-        memory_needs(setting, habits, params.threads), "use a lower capacity, or a larger machine"
-    )
-    link = Connection(database.stamp, channel, runner, ledger)
-    with open_state(state_folder, lasting_name(assembly.design.pir), database.stamp) as kept:
-        outcome = setting.discover(link, kept, numbers_of(book), habits)
-        try:
-            if kept.is_kept:
-                sessions.save()
-        except InputError as error:
-            note = f"The server's half of the base phase was not kept: {error}."
-            outcome = replace(outcome, shortcuts=(*outcome.shortcuts, note))
-    return as_discovery(book, outcome, setting, ledger)
+
+    def load(database: Database) -> tuple[Database, Assembly, Channel]:
+        assembly = phone.assembly(database.manifest.design, folder)
+        return database, assembly, serve_folder(database, assembly, phone.runner, sessions)
+
+    database, assembly, servers = from_newest(folder, load)
+    channel, kind, *notes = behind(link, servers)
+    setting, layers = assembly.setting(database.buckets), database.manifest.keeps_layers
+    outcome = phone.discover(setting, database.stamp, channel, keeps_layers=layers)
+    try:
+        if phone.folder is not None:
+            sessions.save()
+    except InputError as error:
+        notes.append(f"The server's half of the base phase was not kept: {error}.")
+    return as_discovery(phone.book, outcome, phone.ledger, kind, *notes)
 
 
-def _open(
-    folder: Path, params: DiscoverParams, runner: Runner, sessions: Sessions
-) -> tuple[Database, Assembly, Channel]:
-    while True:
-        database = Database.open(folder)
-        plug_ins = {"oprf": params.oprf, "pir": params.pir}
-        assembly = assemble(stored_design(database.manifest.design, folder, plug_ins))
-        try:
-            return database, assembly, serve_folder(database, assembly, runner, sessions)
-        except InputError:
-            # Otherwise an update has just removed this version's files.
-            if Database.open(folder).stamp == database.stamp:
-                raise
+def _with_servers(phone: _Phone, routes: dict[Party, Route], link: Link | None) -> Discovery:
+    with connected(routes, link, phone.params.timeout) as channel:
+        for starts_left in reversed(range(_MOST_STARTS)):
+            try:
+                outcome = _after_a_greeting(phone, channel)
+                break
+            except VersionGoneError:
+                if not starts_left:
+                    raise
+    notes = ["A server's time is the client's wait for it, with the link's."]
+    notes += [link.description] if link else []
+    notes += [] if routes["offline"].tls else [PLAIN_TCP]
+    return as_discovery(phone.book, outcome, phone.ledger, "shaped" if link else "real", *notes)
+
+
+def _after_a_greeting(phone: _Phone, channel: TcpChannel) -> Outcome:
+    greeting, params = greet(channel, phone.ledger), phone.params
+    terms, served = greeting.terms, greeting.design
+    for name in ("capacity", "prepare"):
+        if (count := getattr(params, name) or 0) > terms.max_contacts:
+            raise InputError(
+                f"{name} is {count:,}; the servers take at most {terms.max_contacts:,}"
+            )
+    if params.pir is not None and lasting_name(params.pir) != served.pir:
+        raise InputError(f"pir is {params.pir!r}, but the servers run {served.pir}")
+    setting = phone.assembly(served, "the servers' database").setting(terms.buckets)
+    return phone.discover(setting, greeting.stamp, channel, keeps_layers=bool(terms.keeps_layers))
 
 
 def numbers_of(book: AddressBook) -> PhoneNumbers:
@@ -100,7 +169,7 @@ def numbers_of(book: AddressBook) -> PhoneNumbers:
 
 
 def as_discovery(
-    book: AddressBook, outcome: Outcome, setting: Setting, ledger: Ledger
+    book: AddressBook, outcome: Outcome, ledger: Ledger, link: LinkKind, *notes: str
 ) -> Discovery:
     def chosen(flags: Flags) -> tuple[Match, ...]:
         return tuple(Match(c.number, c.names) for c in itertools.compress(book.contacts, flags))
@@ -111,7 +180,8 @@ def as_discovery(
         skipped=book.skipped,
         contact_count=len(book.contacts),
         costs=ledger.costs(),
-        shortcuts=(*setting.shortcuts, *outcome.shortcuts, IN_ONE_PROCESS),
+        shortcuts=(*outcome.shortcuts, *notes),
+        link=link,
     )
 
 

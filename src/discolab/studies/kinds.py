@@ -4,13 +4,13 @@ import threading
 from typing import Any
 
 from discolab.costs.estimate import estimate
-from discolab.costs.links import link_of
+from discolab.costs.links import link_named, link_of
 from discolab.costs.params import COST_ONLY, NOT_FOR_COST, RUN_ONLY, CostParams
 from discolab.costs.profiles import default_profile, find_profile
 from discolab.costs.protocols import check_name
 from discolab.machine import usable_cores
-from discolab.params import Design, RunParams, SimulateParams, Sizes
-from discolab.registry import SIMULATED_UPDATES, assemble
+from discolab.params import RunParams, SimulateParams, Sizes
+from discolab.registry import SHELVES, SIMULATED_UPDATES, assemble, combination_of
 from discolab.results.models import CostResult
 from discolab.service.in_memory import DATABASE_OPTIONS, LastDatabase
 from discolab.simulation.scaling import memory_for as simulation_memory
@@ -34,7 +34,9 @@ def _needs_of_run(options: Options) -> Needs:
     params = RunParams.of(options)
     assembly = assemble(params)
     memory = memory_for(assembly.setting(params.buckets_for(params.users)), params)
-    sizes = {key: getattr(params, key) for key in Sizes.model_fields}
+    sizes = {
+        key: getattr(params, key) for key in Sizes.model_fields.keys() & params.model_fields_set
+    }
     threads = min(params.threads, usable_cores())
     costs = estimate(CostParams.of({**sizes, "threads": threads})).costs
     real_share = real_users_of(params, assembly.oprf) / max(1, params.users)
@@ -48,8 +50,12 @@ def _needs_of_run(options: Options) -> Needs:
 
 
 def _check_name_for_run(key: str, name: str) -> None:
-    if key in Design.model_fields:
-        assemble(Design.of({key: name}))
+    if key == "protocol":
+        combination_of(name)
+    elif key == "network":
+        link_named(name)
+    elif shelf := SHELVES.get(key):
+        shelf.find(name)
 
 
 def _cost(options: Options, seed: int) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from discolab.arrays import Flags, PhoneNumbers
 from discolab.configs import configured
+from discolab.costs.links import link_named
 from discolab.costs.params import COST_ONLY
 from discolab.errors import InputError
 from discolab.ledger import Ledger
@@ -26,7 +27,7 @@ from discolab.service.in_memory import (
     MemoryDatabase,
     build_in_memory,
 )
-from discolab.service.local import IN_ONE_PROCESS, memory_needs
+from discolab.service.local import behind, memory_needs
 from discolab.task import SEED_BYTES
 from discolab.units import counted, format_count
 
@@ -58,7 +59,7 @@ def run(
 def play(
     params: RunParams, bars: ProgressBars = no_bars, last: LastDatabase | None = None
 ) -> RunResult:
-    assembly = assemble(params)
+    assembly, link = assemble(params), link_named(params.network)
     machine = describe_machine()
     real_users = real_users_of(params, assembly.oprf)
     users, filler_users = range(_FIRST_USER, _FIRST_USER + real_users), params.users - real_users
@@ -79,7 +80,8 @@ def play(
     key = [params.seed, *(getattr(params, name) for name in DATABASE_OPTIONS)]
     database = (last or LastDatabase()).get(tuple(key) if is_reusable else object(), build)
     runner, ledger = Runner(params.threads, params.seed, bars), Ledger()
-    setting, channel = database.serve(assembly, runner)
+    setting, servers = database.serve(assembly, runner)
+    channel, link_kind, link_note = behind(link, servers)
     admit(setting, built=[_FILTER])
     habits = _habits(params)
     client = setting.set_up(Connection(database.stamp, channel, runner, ledger), habits)
@@ -95,7 +97,8 @@ def play(
         undetermined=tally.undetermined,
         filler_users=filler_users,
         costs=database.costs + ledger.costs(),
-        shortcuts=(*_shortcuts(params, setting, real_users), *tally.shortcuts, IN_ONE_PROCESS),
+        shortcuts=(*_shortcuts(params, setting, real_users), *tally.shortcuts, link_note),
+        link=link_kind,
         client_state_bytes=client.memory_bytes(),
         peak_rss_bytes=peak_rss_bytes(),
         machine=machine,

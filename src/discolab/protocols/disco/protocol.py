@@ -37,6 +37,10 @@ class Disco(Setting):
     def setup_bytes(self, entries: int) -> float:
         return self.table.setup_bytes()
 
+    def most_lookup_bytes(self, contacts: int) -> float:
+        cost = self.table.pir.cost(paper_queries_per_partition(contacts, self.partitions))
+        return self.partitions * max(cost.offline_request, cost.online_request)
+
     def memory_needs(self, habits: Habits, threads: int) -> dict[str, float]:
         table = self.table
         queues = min(table.pir.shape.rows * _QUEUE_BYTES_PER_ROW, _MAX_QUEUE_BYTES)

@@ -2,7 +2,7 @@
 
 from discolab.arrays import Table
 from discolab.errors import ProtocolError
-from discolab.net.messages import Kind, Message, Stamp
+from discolab.net.messages import Header, Kind, Message, Stamp, Streamed
 from discolab.pir.partitioned import PartitionedServer
 from discolab.protocols.disco.setting import TableSetting
 from discolab.runner import Runner
@@ -16,22 +16,22 @@ class OnlineServer:
         self._setting = setting
         self._pir = PartitionedServer(setting.pir, table, runner)
 
-    def handle(self, request: bytes) -> bytes:
-        return self._reply(Message.decode(request)).encode()
-
-    def _reply(self, request: Message) -> Message:
-        parts = request.expect(Kind.PIR_REQUEST, self.stamp, self._setting.partitions)
-        return Message(Kind.PIR_ANSWER, self.stamp, self._pir.answer(parts))
+    def handle(self, request: bytes) -> bytes | Streamed:
+        parts = Message.decode(request).expect(
+            Kind.PIR_REQUEST, self.stamp, self._setting.partitions
+        )
+        return Message(Kind.PIR_ANSWER, self.stamp, self._pir.answer(parts)).encode()
 
 
 class OfflineServer(OnlineServer):
     """Also makes the hints."""
 
-    def _reply(self, request: Message) -> Message:
-        match request.kind:
+    def handle(self, request: bytes) -> bytes | Streamed:
+        match kind := Header.decode(request).kind:
             case Kind.HINT_REQUEST:
-                request.expect(Kind.HINT_REQUEST, self.stamp, 0)
-                return Message(Kind.HINTS, self.stamp, self._pir.make_hints())
+                Message.decode(request).expect(Kind.HINT_REQUEST, self.stamp, 0)
+                header = Header(Kind.HINTS, self.stamp, self._setting.partitions)
+                return Streamed(header, self._pir.make_hints)
             case Kind.PIR_REQUEST:
-                return super()._reply(request)
-        raise ProtocolError(f"a {request.kind.name} message is no request")
+                return super().handle(request)
+        raise ProtocolError(f"a {kind.name} message is no request")

@@ -1,0 +1,138 @@
+"""A client's connections to its servers."""
+
+import math
+import socket
+import ssl
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from dataclasses import dataclass
+
+from discolab.errors import ProtocolError
+from discolab.ledger import Meter, Party
+from discolab.machine import available_memory
+from discolab.net.addresses import Address, reason_of
+from discolab.net.framing import STEP_BYTES, message_reader
+from discolab.net.messages import COPIES_IN_TRANSIT, Header, Kind, Message, error_in
+
+_CONNECT_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Route:
+    address: Address
+    """As it was given. The certificate must be for its host."""
+    places: Sequence[Address]
+    """Numeric, and tried in turn."""
+    tls: ssl.SSLContext | None
+
+
+class _Line:
+    """To one server. It opens a new connection whenever it needs one."""
+
+    def __init__(self, party: Party, route: Route, timeout: float) -> None:
+        self.name = f"the {party} server at {route.address}"
+        self.idle_seconds = math.inf
+        self.certificate: bytes | None = None
+        self._route = route
+        self._timeout = timeout
+        self._most_bytes = available_memory() // COPIES_IN_TRANSIT
+        self._socket: socket.socket | None = None
+        self._last_used = 0.0
+
+    def ask(self, request: bytes) -> bytes:
+        if time.monotonic() - self._last_used > self.idle_seconds / 2:
+            self.close()
+        try:
+            connection = self._socket or self._open()
+            # A server that refuses a request before its end still says why.
+            with suppress(ConnectionError):
+                for start in range(0, len(request), STEP_BYTES):
+                    connection.sendall(request[start : start + STEP_BYTES])
+            answer = self._receive(connection)
+        except (OSError, ProtocolError) as error:
+            self.close()
+            raise ProtocolError(f"cannot use {self.name}: {self._explained(error)}") from None
+        self._last_used = time.monotonic()
+        return answer
+
+    def close(self) -> None:
+        """From any thread: it also wakes one that is waiting."""
+        if (connection := self._socket) is not None:
+            self._socket = None
+            with suppress(OSError):
+                socket.socket.shutdown(connection, socket.SHUT_RDWR)
+            connection.close()
+
+    def _open(self) -> socket.socket:
+        for place in (places := self._route.places):
+            try:
+                self._socket = socket.create_connection((place.host, place.port), _CONNECT_SECONDS)
+                break
+            except OSError:
+                if place is places[-1]:
+                    raise
+        assert self._socket is not None
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if tls := self._route.tls:
+            self._socket = tls.wrap_socket(self._socket, server_hostname=self._route.address.host)
+            self.certificate = self._socket.getpeercert(binary_form=True)
+        self._socket.settimeout(self._timeout)
+        return self._socket
+
+    def _receive(self, connection: socket.socket) -> bytes:
+        reader = message_reader(self._most_bytes)
+        with connection.makefile("rb", 2**16) as stream:
+            needed = next(reader)
+            try:
+                while len(piece := stream.read(needed)) == needed:
+                    needed = reader.send(piece)
+            except StopIteration as done:
+                return bytes(done.value)
+        raise ConnectionResetError("it closed the connection")
+
+    def _explained(self, error: OSError | ProtocolError) -> str:
+        if isinstance(error, ProtocolError):
+            return str(error)
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return f"its certificate is not trusted ({reason_of(error)}); give its authority as ca"
+        if self._last_used or not isinstance(error, ConnectionResetError | ssl.SSLError):
+            return reason_of(error)
+        way_out = "is it serving with a cert?" if self._route.tls else "if it has a cert, give ca"
+        return f"{reason_of(error)}; {way_out}"
+
+
+class TcpChannel:
+    def __init__(self, routes: Mapping[Party, Route], timeout: float) -> None:
+        """`timeout` is for how long a server may be silent."""
+        self.lines = {party: _Line(party, route, timeout) for party, route in routes.items()}
+        self._pool = ThreadPoolExecutor(len(routes))
+
+    def exchange(self, requests: Mapping[Party, bytes], meter: Meter) -> dict[Party, bytes]:
+        """All at once. A server's time is the client's wait for it, the link's included."""
+        start, answers = time.perf_counter(), {}
+        asked = {self._pool.submit(self.lines[p].ask, requests[p]): p for p in requests}
+        try:
+            for done in as_completed(asked):
+                answers[asked[done]] = done.result()
+                meter.wait(asked[done], time.perf_counter() - start)
+        except BaseException:
+            # The other's answer would otherwise be taken for that of a later request.
+            self._hang_up()
+            raise
+        for party, request in requests.items():
+            meter.count("client", party, request)
+            meter.count(party, "client", answers[party])
+        for party, answer in answers.items():
+            if Header.decode(answer).kind is Kind.REFUSAL:
+                raise error_in(Message.decode(answer), self.lines[party].name)
+        return answers
+
+    def close(self) -> None:
+        self._hang_up()
+        self._pool.shutdown(wait=False)
+
+    def _hang_up(self) -> None:
+        for line in self.lines.values():
+            line.close()

@@ -1,0 +1,42 @@
+"""TLS 1.3, with the server's certificate always verified."""
+
+import ssl
+from pathlib import Path
+
+from discolab.errors import InputError
+from discolab.net.addresses import reason_of
+
+WHY_TLS = "whoever reads both links learns the lookups"
+
+
+def server_context(certificate: Path, key: Path | None) -> ssl.SSLContext:
+    def refuse_password() -> str:
+        raise InputError(f"the key in {key or certificate} is encrypted; give it unencrypted")
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.minimum_version = ssl.TLSVersion.TLSv1_3
+    context.num_tickets = 0  # A resumed session would link a client's connections.
+    try:
+        context.load_cert_chain(certificate, key, refuse_password)
+    except OSError as error:
+        fault = "it needs a certificate and its key, in PEM; discolab certify makes them"
+        reason = fault if isinstance(error, ssl.SSLError) else reason_of(error)
+        files = f"{certificate} and {key}" if key else certificate
+        raise InputError(f"cannot use {files}: {reason}") from None
+    return context
+
+
+def client_context(authority: Path | None) -> ssl.SSLContext:
+    """Trusts that authority alone, or else the system's."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.minimum_version = ssl.TLSVersion.TLSv1_3
+    try:
+        if authority is None:
+            context.load_default_certs()
+        else:
+            context.load_verify_locations(authority)
+    except OSError as error:
+        fault = "it holds no certificate in PEM"
+        reason = fault if isinstance(error, ssl.SSLError) else reason_of(error)
+        raise InputError(f"cannot use {authority}: {reason}") from None
+    return context

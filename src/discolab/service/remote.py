@@ -1,0 +1,102 @@
+"""Reaches a database's servers, and checks that they are two and hold the same."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from discolab.errors import InputError, ProtocolError
+from discolab.ledger import Ledger, Party
+from discolab.net.addresses import Address, reason_of
+from discolab.net.shaping import Link, Relay
+from discolab.net.tcp import Route, TcpChannel
+from discolab.net.tls import WHY_TLS, client_context
+from discolab.protocols.hello import HELLO, Greeting
+
+PLAIN_TCP = f"Plain TCP: {WHY_TLS}."
+
+_ROLES: tuple[Party, ...] = ("offline", "online")
+_SETTLING_SECONDS = 3  # Two operators never switch to a new version at the same moment.
+_TRIES = 6
+
+
+def routes_to(servers: object, authority: Path | None, *, insecure: bool) -> dict[Party, Route]:
+    """With TLS if there is an authority, or if a server is not on this machine."""
+    listed = servers.split(",") if isinstance(servers, str) else servers
+    if not isinstance(listed, Sequence) or not 1 <= len(listed) <= len(_ROLES):
+        raise InputError(f"servers is {servers!r:.80}; it must be OFFLINE,ONLINE, or one for krs19")
+    if authority and insecure:
+        raise InputError("ca asks for TLS, and insecure for plain TCP; give one")
+    addresses = [Address.parse(getattr(each, "address", each), "a server") for each in listed]
+    places = [_resolved(address) for address in addresses]
+    if len(places) == 2 and set(places[0]) & set(places[1]):
+        raise InputError(
+            f"servers names {addresses[0]} twice; one server in both roles would learn the contacts"
+        )
+    is_local = all(place.is_loopback for each in places for place in each)
+    tls = client_context(authority) if authority or not (is_local or insecure) else None
+    return {_ROLES[i]: Route(address, places[i], tls) for i, address in enumerate(addresses)}
+
+
+@contextmanager
+def connected(
+    routes: dict[Party, Route], link: Link | None, timeout: float
+) -> Iterator[TcpChannel]:
+    with ExitStack() as stack:
+        if link:
+            relay = stack.enter_context(
+                closing(Relay([r.places[0] for r in routes.values()], link))
+            )
+            shaped = zip(routes.items(), relay.addresses, strict=True)
+            routes = {party: replace(route, places=[near]) for (party, route), near in shaped}
+        yield stack.enter_context(closing(TcpChannel(routes, timeout)))
+
+
+def greet(channel: TcpChannel, ledger: Ledger) -> Greeting:
+    """The offline server's, with the lower of the two limits on contacts."""
+    for left in reversed(range(_TRIES)):
+        greetings = _hello(channel, ledger)
+        first, last = greetings[0], greetings[-1]
+        if first.stamp == last.stamp:
+            break
+        if not left or first.stamp.family != last.stamp.family:
+            raise ProtocolError(
+                f"the offline server holds {first.stamp}, and the online server {last.stamp}; "
+                "give the online server a new copy"
+            )
+        time.sleep(_SETTLING_SECONDS / (_TRIES - 1))
+    if (first.design, first.terms.buckets) != (last.design, last.terms.buckets):
+        raise ProtocolError("the two servers run different parts; start both with the same pir")
+    if first.design.partitions is not None and len(greetings) == 1:
+        raise InputError(f"the server runs {first.design.protocol}; give servers as OFFLINE,ONLINE")
+    most = min(greeting.terms.max_contacts for greeting in greetings)
+    return replace(first, terms=first.terms.model_copy(update={"max_contacts": most}))
+
+
+def _hello(channel: TcpChannel, ledger: Ledger) -> list[Greeting]:
+    answers = channel.exchange(
+        dict.fromkeys(channel.lines, HELLO), ledger.meter("online", "filter")
+    )
+    greetings = []
+    for party, line in channel.lines.items():
+        greetings.append(greeting := Greeting.decode(answers[party]))
+        line.idle_seconds = greeting.terms.idle_seconds
+        if greeting.terms.role != party:
+            raise ProtocolError(
+                f"{line.name} has the role {greeting.terms.role}; give servers as OFFLINE,ONLINE"
+            )
+    certificates = [line.certificate for line in channel.lines.values() if line.certificate]
+    if len(set(certificates)) < len(certificates):
+        raise ProtocolError(
+            "both servers show the same certificate, so one operator could read both links; "
+            "give each its own"
+        )
+    return greetings
+
+
+def _resolved(address: Address) -> list[Address]:
+    try:
+        return address.resolved()
+    except OSError as error:
+        raise ProtocolError(f"cannot find the server {address}: {reason_of(error)}") from None

@@ -1,0 +1,1 @@
+"""Private: a server process. docs/servers.md has its limits."""

@@ -1,0 +1,87 @@
+"""How much a client may ask for: in one request, and in a day."""
+
+import ipaddress
+import threading
+import time
+from bisect import bisect_left
+
+from discolab.errors import ProtocolError
+from discolab.net.messages import Header, Kind, framing_bytes
+from discolab.oprf.interface import Oprf
+from discolab.oprf.prepared import inputs_to_prepare
+from discolab.params import ServeParams
+from discolab.quantities import DAY
+from discolab.service.on_disk import Holdings
+from discolab.units import counted, format_seconds
+
+LEAST_BASE_CHARGE = 256
+"""Each base phase is one more guess at the bits of an offset, however few its inputs."""
+
+_MOST_CLIENTS = 2**18
+
+
+def client_of(host: str) -> str:
+    """An IPv4 address, or an IPv6 network: a subscriber has a whole /64."""
+    address = ipaddress.ip_address(host.partition("%")[0])
+    if isinstance(address, ipaddress.IPv4Address):
+        return str(address)
+    return str(address.ipv4_mapped or ipaddress.ip_network((address, 64), strict=False))
+
+
+class Quota:
+    """Each client may spend a day's worth at once, and earns it back evenly."""
+
+    def __init__(self, a_day: int, unit: str) -> None:
+        self._a_day = a_day
+        self._unit = unit
+        self._repaid_at: dict[str, float] = {}
+        self._lock = threading.Lock()
+
+    def charge(self, client: str, count: int) -> None:
+        with self._lock:
+            now = time.monotonic()
+            owed = max(0, self._repaid_at.get(client, now) - now) + count * DAY / self._a_day
+            if owed > DAY:
+                wait = f"try again in {format_seconds(owed - DAY)}"
+                raise ProtocolError(
+                    f"{count:,} more would exceed this client's quota of "
+                    f"{counted(self._a_day, self._unit)} a day; "
+                    + (wait if count <= self._a_day else "use a lower capacity")
+                )
+            self._repaid_at.pop(client, None)
+            self._repaid_at[client] = now + owed
+            if len(self._repaid_at) > _MOST_CLIENTS:
+                del self._repaid_at[next(iter(self._repaid_at))]
+
+
+class Admission:
+    def __init__(self, params: ServeParams) -> None:
+        self._most = params.max_contacts
+        self._least_base_charge = min(LEAST_BASE_CHARGE, params.quota)
+        self._evaluations = Quota(params.quota, "OPRF evaluation")
+        self._preparations = Quota(params.quota, "prepared input")
+
+    def check(self, client: str, header: Header, request: bytes, holdings: Holdings) -> None:
+        payload = len(request) - framing_bytes(header.part_count)
+        match header.kind:
+            case Kind.OPRF_REQUEST:
+                inputs = self._inputs_in(payload, holdings.main.assembly.oprf)
+                self._require_few(inputs <= self._most)
+                self._evaluations.charge(client, inputs)
+            case Kind.BASE_REQUEST if inputs := inputs_to_prepare(request[framing_bytes(1) :]):
+                self._require_few(inputs <= self._most)
+                self._preparations.charge(client, max(inputs, self._least_base_charge))
+            case Kind.PIR_REQUEST if setting := holdings.settings.get(header.stamp):
+                self._require_few(payload <= setting.most_lookup_bytes(self._most))
+
+    def _inputs_in(self, size: int, oprf: Oprf) -> int:
+        """From the byte formula, which a plug-in has too."""
+        counts = range(1, self._most + 1)
+        return 1 + bisect_left(counts, True, key=lambda count: oprf.cost(count).request >= size)
+
+    def _require_few(self, is_within: bool) -> None:
+        if not is_within:
+            raise ProtocolError(
+                f"a request is for over {counted(self._most, 'contact')}, this server's limit; "
+                "use a lower capacity or prepare"
+            )
