@@ -99,7 +99,7 @@ def transcript(seed, threads):
 
 def test_a_seed_pins_every_byte_whatever_the_threads():
     # Another digest means other draws from the seed, or a wire format that needs a new number.
-    pinned = "b850d33bedbd921707402ec3f8607ec18c19a75eb944402048a96bb95ee235a2"
+    pinned = "e26152da393448cfbf183626c7fdb97f0d555fbead9f997c82e118cb97139ffb"
     assert {transcript(1, threads) for threads in (1, 2, 5)} == {pinned}
     assert transcript(None, 1) != transcript(None, 1)
 

@@ -117,7 +117,7 @@ class Conversation:
             return edition.dispatcher.handle(request)
         except (DiscolabError, MemoryError) as error:
             # The reason may quote the request, so only the client gets it.
-            log.info("refused a %s of %s", header.kind.name, self._client)
+            log.info("refused a request of kind %s from %s", header.kind.name, self._client)
             return refusal_for(error)
 
     async def _send(self, data: bytes) -> None:
