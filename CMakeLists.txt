@@ -59,6 +59,7 @@ add_library(discolab_core STATIC
   native/pir/hint_sets.cpp
   native/pir/parity.cpp
   native/pir/region_queues.cpp
+  native/pir/schedule.cpp
   native/pir/sets.cpp
   native/wire/message.cpp)
 target_include_directories(discolab_core PUBLIC native)

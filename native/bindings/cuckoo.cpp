@@ -136,6 +136,11 @@ void bind_cuckoo(py::module_& module) {
     run(control, std::bind_front(derive_items, rows, items.blocks));
     return items.array;
   });
+  module.def("derive_tombstones", [](const Array<uint64_t>& items, const Control& control) {
+    const NewItems tombstones(to_blocks(items).size());
+    run(control, std::bind_front(derive_tombstones, to_blocks(items), tombstones.blocks));
+    return tombstones.array;
+  });
   module.def("mix_with_filler", [](const Array<uint64_t>& real, uint64_t filler,
                                    const py::bytes& seed, uint64_t stream) {
     require_between("the filler in one step", filler, 0, kMaxMixed);

@@ -4,6 +4,7 @@
 #include "pir/batch.h"
 #include "pir/checklist_client.h"
 #include "pir/parity.h"
+#include "pir/schedule.h"
 
 namespace discolab::bindings {
 namespace {
@@ -144,6 +145,9 @@ void bind_pir(py::module_& module) {
   module.def("expand_set", expand_set);
   module.def("parities", parities);
   module.def("plan_batch", plan);
+  module.def("usual_partitions", usual_partitions);
+  module.def("least_load", least_load);
+  module.def("paper_load", paper_load);
   bind_client(module);
   bind_shape(module);
 }

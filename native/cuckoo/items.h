@@ -13,6 +13,9 @@ namespace discolab {
 /// used directly, so that other secrets can be derived from it under other names.
 void derive_items(Rows outputs, std::span<Block> items, Job& job);
 
+/// The first 128 bits of SHA-256("discolab tombstone" || item): a departure's entry in a layer.
+void derive_tombstones(std::span<const Block> items, std::span<Block> tombstones, Job& job);
+
 /// Fills `mixed` with filler from stream `stream` of `seed`, and puts `real`, which is no longer,
 /// at random places among it. A tag's slot tells how early it came, so neither kind may go first.
 void mix_with_filler(std::span<const Block> real, Block seed, uint64_t stream,

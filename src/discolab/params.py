@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from discolab import _native
 from discolab.errors import InputError, nearest
 from discolab.machine import usable_cores
 from discolab.quantities import quantity
@@ -98,8 +99,7 @@ class Design(Params):
 
     def partitions_for(self, buckets: int) -> int:
         if self.partitions is None:
-            # The paper's choices: partitions of 2^22 rows, but no more than 64 of them.
-            return max(1, min(buckets // 2**22, 64), buckets // MAX_PARTITION_ROWS)
+            return _native.usual_partitions(buckets)
         fewest = max(1, buckets // MAX_PARTITION_ROWS)
         if not fewest <= self.partitions <= buckets:
             raise ParameterError(

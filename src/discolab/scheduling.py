@@ -3,17 +3,18 @@
 Each contact looks up two buckets, so n contacts throw 2n balls into the partitions.
 """
 
-import math
 from bisect import bisect_left
 from functools import lru_cache
 
 from scipy.special import betainc
 
+from discolab import _native
+
 OVERFLOW_PROBABILITY = 2.0**-40
 BUCKETS_PER_CONTACT = 2
 
-# A probability of exactly 2^-40 meets the bound, whichever way its last digit was rounded.
-_ROUNDING = 1 + 1e-12
+least_load = lru_cache(maxsize=2**12)(_native.least_load)
+paper_load = lru_cache(maxsize=2**12)(_native.paper_load)
 
 
 def queries_per_partition(contacts: int, partitions: int) -> int:
@@ -51,23 +52,6 @@ def usual_new_contacts(capacity: int, partitions: int) -> int:
 def overflow_bound(contacts: int, partitions: int, load: int) -> float:
     """The union bound on some partition getting more than `load` lookups."""
     return min(1.0, partitions * _tail(BUCKETS_PER_CONTACT * contacts, partitions, load + 1))
-
-
-@lru_cache(maxsize=2**12)
-def least_load(balls: int, bins: int) -> int:
-    def is_enough(load: int) -> bool:
-        return bins * _tail(balls, bins, load + 1) <= OVERFLOW_PROBABILITY * _ROUNDING
-
-    return bisect_left(range(balls), True, key=is_enough)
-
-
-@lru_cache(maxsize=2**12)
-def paper_load(balls: int, bins: int) -> int:
-    def is_enough(load: int) -> bool:
-        tail = _tail(balls, bins, load)
-        return tail < 1 and -math.expm1(bins * math.log1p(-tail)) < OVERFLOW_PROBABILITY
-
-    return bisect_left(range(balls), True, key=is_enough)
 
 
 def _tail(balls: int, bins: int, least: int) -> float:

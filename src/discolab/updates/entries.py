@@ -11,8 +11,6 @@ LIST_ENTRY = np.dtype("<u8")
 """A downloaded layer has the first word of each entry: a stranger meets one of 2^24 with
 probability 2^-40."""
 
-_TOMBSTONE_DOMAIN = np.frombuffer(b"discolab tombstone", np.uint8)
-
 
 def entries_for(items: Items, departed: Flags, task: Task) -> Items:
     """An item, or its tombstone. The entry alone does not tell which, nor link the two.
@@ -20,9 +18,7 @@ def entries_for(items: Items, departed: Flags, task: Task) -> Items:
     A client asks for the tombstone of a contact that is registered, and for the item of one that
     is not, so a layer costs it one lookup a contact.
     """
-    domain = np.tile(_TOMBSTONE_DOMAIN, (len(items), 1))
-    inputs = np.hstack([domain, np.ascontiguousarray(items).view(np.uint8)])
-    tombstones = _native.sha256_rows(inputs, control(task)).view(np.uint64)[:, :2]
+    tombstones = _native.derive_tombstones(np.ascontiguousarray(items), control(task))
     return np.where(departed[:, np.newaxis], tombstones, items)
 
 
