@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(discolab LANGUAGES CXX)
 
+option(DISCOLAB_CLIENT "Build discolab-client" ON)
 option(DISCOLAB_TESTS "Build the core's own tests, which need doctest" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -11,7 +12,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(Threads REQUIRED)
-find_package(OpenSSL 3.0 COMPONENTS Crypto)
+find_package(OpenSSL 3.0 COMPONENTS Crypto SSL)
 if(NOT OpenSSL_FOUND)
   message(FATAL_ERROR "discolab needs the headers of OpenSSL 3: apt install libssl-dev, "
                       "dnf install openssl-devel, or brew install openssl@3")
@@ -66,7 +67,48 @@ target_include_directories(discolab_core PUBLIC native)
 target_compile_options(discolab_core PUBLIC -Wall -Wextra)
 target_link_libraries(discolab_core PUBLIC OpenSSL::Crypto Threads::Threads)
 
-# Outside a Python build, the same file cross-compiles the core alone.
+if(DISCOLAB_CLIENT)
+  add_library(discolab_client STATIC
+    native/client/address.cpp
+    native/client/bench.cpp
+    native/client/catalogue.cpp
+    native/client/contacts.cpp
+    native/client/disco.cpp
+    native/client/discovery.cpp
+    native/client/evaluator.cpp
+    native/client/files.cpp
+    native/client/krs19.cpp
+    native/client/ledger.cpp
+    native/client/machine.cpp
+    native/client/oprfs.cpp
+    native/client/options.cpp
+    native/client/parameters.cpp
+    native/client/randomness.cpp
+    native/client/report.cpp
+    native/client/selftest.cpp
+    native/client/servers.cpp
+    native/client/session.cpp
+    native/client/socket.cpp
+    native/client/state.cpp
+    native/client/stock.cpp
+    native/client/table.cpp
+    native/client/text.cpp
+    native/client/trials.cpp)
+  # The hot loops are all the core's.
+  target_compile_options(discolab_client PUBLIC -O1)
+  target_link_libraries(discolab_client PUBLIC OpenSSL::SSL discolab_core)
+  add_executable(discolab-client native/client/main.cpp)
+  target_link_libraries(discolab-client PRIVATE discolab_client)
+  if(ANDROID)
+    # Android 15 may have pages of 16 KiB.
+    target_link_options(discolab-client PRIVATE LINKER:-z,max-page-size=65536)
+  endif()
+  if(SKBUILD)
+    install(TARGETS discolab-client DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  endif()
+endif()
+
+# Outside a Python build, the same file cross-compiles the core and the client alone.
 if(SKBUILD)
   set(PYBIND11_FINDPYTHON ON)
   find_package(pybind11 CONFIG REQUIRED)

@@ -10,7 +10,7 @@ export PATH := $(BIN):$(PATH)
 CXX_FILES := $(wildcard native/*/*.cpp native/*/*.h)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
 
-.PHONY: install demo test lint sanitize test-arm format notebooks errata clean
+.PHONY: install demo test lint sanitize android test-arm format notebooks errata clean
 
 install: .venv/installed
 
@@ -43,10 +43,15 @@ SANITIZED_PYTHON = PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may
 
 sanitize: install .venv/group-test
 	$(INSTALL) --no-build-isolation --no-deps --reinstall --target build/sanitized/package . \
-	  -Cbuild-dir=build/sanitized/cmake -Ccmake.build-type=None \
+	  -Cbuild-dir=build/sanitized/cmake -Ccmake.build-type=None -Ccmake.define.DISCOLAB_CLIENT=OFF \
 	  "-Ccmake.define.CMAKE_CXX_FLAGS=-O1 -g1 $(SANITIZE)"
 	$(SANITIZED_PYTHON) -c 'from discolab import _native; assert "sanitized" in _native.__file__'
 	$(SANITIZED_PYTHON) -m pytest --capture=sys tests/native
+
+android: .venv/group-build
+	tools/build-arm discolab-client
+	mkdir -p build/android
+	aarch64-linux-gnu-strip -o build/android/discolab-client build/arm64/cmake/discolab-client
 
 test-arm: .venv/group-build
 	tools/test-arm

@@ -1,0 +1,189 @@
+// DISCO: brings the main filter's hints up to date, sets up each layer afresh, and consults all.
+#include <variant>
+
+#include "client/evaluator.h"
+#include "client/machine.h"
+#include "client/table.h"
+#include "cuckoo/items.h"
+#include "pir/schedule.h"
+
+namespace discolab::client {
+namespace {
+
+constexpr const char* kMain = "client";
+constexpr const char* kDeferred = "edits";
+
+// A false hit on a tombstone would lose a user.
+constexpr uint64_t kLeastLayerTagBits = 32;
+
+// In use, and twice more while they are saved.
+constexpr uint64_t kCopiesOfHints = 3;
+constexpr uint64_t kIndexBytesPerRow = 2;
+
+/// A downloaded layer: the first word of each entry, in order.
+using List = std::vector<uint64_t>;
+
+/// What the state folder has for the main filter.
+struct SavedHints {
+  Frame file;
+  Snapshot snapshot;
+  std::vector<Bytes> deferred_logs;  // Those that `discolab discover --lazy` left.
+  Stamp reached;                     // With those logs.
+};
+
+std::optional<SavedHints> read_hints(const State& state, Stamp database) {
+  auto file = state.read(kMain, MessageKind::kClientState, database);
+  if (!file) return std::nullopt;
+  SavedHints saved{std::move(*file), {}, {}, {}};
+  saved.snapshot = state.blaming(kMain, [&] { return decode_snapshot(saved.file); });
+  saved.reached = saved.snapshot.stamp;
+  const auto deferred = state.read(kDeferred, MessageKind::kUpdate, database);
+  if (deferred && std::ranges::equal(deferred->parts[0], encode_stamp(saved.reached))) {
+    saved.reached = deferred->stamp;
+    for (const ByteView log : std::span(deferred->parts).subspan(1)) {
+      saved.deferred_logs.push_back(copy_of(log));
+    }
+  }
+  return saved;
+}
+
+class Disco : public Session {
+ public:
+  explicit Disco(Context& context) : context_(context), evaluator_(make_evaluator(context)) {
+    const Design& design = context.design();
+    const TableShape shape(design.filter(), design.partitions, design.hint_factor);
+    admit(shape);
+    std::optional<SavedHints> saved = read_hints(context.state, context.servers.stamp());
+    const Phase phase =
+        saved && context.servers.stamp().version > 1 ? Phase::kUpdate : Phase::kClientSetup;
+    // An unanswered batch cannot be finished on a table that has changed, so it asks for no edits.
+    const bool wants_edits = saved && !saved->snapshot.is_waiting();
+    const Catalogue catalogue =
+        ask_for_catalogue(context, wants_edits ? std::optional(saved->reached) : std::nullopt,
+                          framing_bytes(shape.partitions) + shape.most_hint_bytes(),
+                          context.ledger.meter(phase, Step::kHints));
+
+    Table main(context, shape, catalogue.tables[0].stamp, kMain);
+    // Otherwise all the hints go: to keep the unused ones would bias later requests.
+    if (!saved || !follow(main, *saved, catalogue)) main.set_up(phase);
+    saved.reset();
+    context.state.remove(kDeferred);
+    tables_.emplace_back(std::move(main));
+    add_layers(std::span(catalogue.tables).subspan(1), phase);
+  }
+
+  std::vector<Finding> discover(std::span<const uint64_t> numbers) override {
+    for (auto& table : tables_) {
+      Table* hinted = std::get_if<Table>(&table);
+      if (hinted != nullptr && context_.options.index) hinted->refresh_index();
+    }
+    const std::vector<Block> items = evaluator_->evaluate(numbers);
+    std::vector<Block> tombstones(items.size());
+    if (tables_.size() > 1) {
+      Job job(context_.options.threads);
+      derive_tombstones(items, tombstones, job);
+    }
+    std::vector<Finding> standing(items.size(), Finding::kAbsent);
+    for (auto& table : tables_) consult(table, items, tombstones, standing);
+    return standing;
+  }
+
+  [[nodiscard]] uint64_t memory_bytes() const override {
+    uint64_t bytes = 0;
+    for (const auto& table : tables_) {
+      const Table* hinted = std::get_if<Table>(&table);
+      bytes += hinted != nullptr ? hinted->memory_bytes() : bytes_of(std::get<List>(table)).size();
+    }
+    return bytes;
+  }
+
+ private:
+  using AnyTable = std::variant<Table, List>;
+
+  void admit(uint64_t bytes) { require_memory("the servers' hints", admitted_bytes_ += bytes); }
+
+  void admit(const TableShape& shape) {
+    admit(kCopiesOfHints * shape.most_hint_bytes() +
+          (context_.options.index ? kIndexBytesPerRow * shape.filter.buckets : 0));
+  }
+
+  /// False if the saved hints cannot reach the main filter's version.
+  bool follow(Table& main, SavedHints& saved, const Catalogue& catalogue) const {
+    std::vector<Bytes>& logs = saved.deferred_logs;
+    logs.insert(logs.end(), catalogue.edit_logs.begin(), catalogue.edit_logs.end());
+    if (saved.reached != catalogue.tables[0].stamp && catalogue.edit_logs.empty()) return false;
+    if (saved.snapshot.is_waiting() && !logs.empty()) return false;
+    context_.state.blaming(kMain, [&] { main.restore(saved.snapshot); });
+    if (!logs.empty()) main.apply_edits(logs);
+    return true;
+  }
+
+  void add_layers(std::span<const Listing> layers, Phase phase) {
+    const Design& design = context_.design();
+    std::set<uint64_t> versions;
+    for (const Listing& layer : layers) {
+      versions.insert(layer.stamp.version);
+      if (layer.is_list) {
+        tables_.emplace_back(download(layer, phase));
+        continue;
+      }
+      const uint64_t tag_bits = std::max(design.tag_bits, kLeastLayerTagBits);
+      const TableShape shape({layer.rows, design.bucket_size, tag_bits},
+                             usual_partitions(layer.rows), design.hint_factor);
+      admit(shape);
+      Table table(context_, shape, layer.stamp);
+      table.set_up(phase);
+      tables_.emplace_back(std::move(table));
+    }
+    // The Python client's files: its hints for current layers stay good, and unspent.
+    context_.state.keep_only("layer", versions);
+    context_.state.remove("contacts");
+  }
+
+  List download(const Listing& layer, Phase phase) {
+    const uint64_t bytes = layer.rows * sizeof(uint64_t);
+    admit(2 * bytes);
+    Meter& meter = context_.ledger.meter(phase, Step::kHints);
+    const Frame answer = context_.servers.ask({MessageKind::kHintRequest, layer.stamp, {}},
+                                              MessageKind::kHints, 1, bytes, meter);
+    require_length("a list of changes", answer.parts[0], bytes);
+    List list = values_of<uint64_t>(answer.parts[0]);
+    if (!std::ranges::is_sorted(list)) throw ProtocolError("a list of changes is out of order");
+    return list;
+  }
+
+  static std::vector<Finding> look_up(AnyTable& table, std::span<const Block> entries) {
+    if (Table* hinted = std::get_if<Table>(&table)) return hinted->look_up(entries);
+    std::vector<Finding> findings;
+    for (const Block entry : entries) {
+      const bool is_listed = std::ranges::binary_search(std::get<List>(table), entry.low);
+      findings.push_back(is_listed ? Finding::kPresent : Finding::kAbsent);
+    }
+    return findings;
+  }
+
+  /// Asks for the entry that would change each contact's standing, so the newest entry wins.
+  static void consult(AnyTable& table, std::vector<Block> entries,
+                      std::span<const Block> tombstones, std::span<Finding> standing) {
+    for (size_t i = 0; i < entries.size(); ++i) {
+      if (standing[i] == Finding::kPresent) entries[i] = tombstones[i];
+    }
+    const std::vector<Finding> findings = look_up(table, entries);
+    for (size_t i = 0; i < entries.size(); ++i) {
+      if (findings[i] == Finding::kAbsent) continue;
+      const bool has_left = findings[i] == Finding::kPresent && standing[i] == Finding::kPresent;
+      standing[i] = has_left ? Finding::kAbsent : findings[i];
+    }
+  }
+
+  Context& context_;
+  std::unique_ptr<Evaluator> evaluator_;
+  std::vector<AnyTable> tables_;  // The main filter, and then the layers from the oldest on.
+  uint64_t admitted_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Session> set_up_disco(Context& context) { return std::make_unique<Disco>(context); }
+
+}  // namespace discolab::client

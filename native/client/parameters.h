@@ -1,0 +1,40 @@
+// What a server says of itself and its database, in answer to a hello.
+#pragma once
+
+#include <string>
+
+#include "base/bytes.h"
+#include "cuckoo/filter.h"
+
+namespace discolab::client {
+
+/// What both servers must agree on.
+struct Design {
+  std::string protocol;
+  std::string oprf;
+  std::string pir;  // Empty under krs19, where the next two are 0.
+  uint64_t partitions = 0;
+  uint64_t hint_factor = 0;
+  std::string updates;
+  uint64_t buckets = 0;
+  uint64_t bucket_size = 0;
+  uint64_t tag_bits = 0;
+  bool keeps_layers = false;
+
+  [[nodiscard]] bool is_disco() const { return protocol == "disco"; }
+  [[nodiscard]] FilterShape filter() const { return {buckets, bucket_size, tag_bits}; }
+
+  friend bool operator==(const Design&, const Design&) = default;
+};
+
+struct Parameters {
+  std::string role;
+  Design design;
+  uint64_t max_contacts = 0;
+  uint64_t idle_seconds = 0;
+};
+
+/// Refuses parts that are not built in, and sizes that no database has.
+Parameters decode_parameters(ByteView lines);
+
+}  // namespace discolab::client
