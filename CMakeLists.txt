@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(discolab LANGUAGES CXX)
 
 option(DISCOLAB_CLIENT "Build discolab-client" ON)
+option(DISCOLAB_FUZZ "Install the client's decoders as a library, for tests/fuzz" OFF)
 option(DISCOLAB_TESTS "Build the core's own tests, which need doctest" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -123,6 +124,12 @@ if(SKBUILD)
   target_compile_options(_native PRIVATE -O1)
   target_link_libraries(_native PRIVATE discolab_core)
   install(TARGETS _native DESTINATION discolab)
+endif()
+
+if(DISCOLAB_FUZZ)
+  add_library(client_decoders MODULE native/fuzz/client_decoders.cpp)
+  target_link_libraries(client_decoders PRIVATE discolab_client)
+  install(TARGETS client_decoders DESTINATION discolab)
 endif()
 
 if(DISCOLAB_TESTS)

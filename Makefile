@@ -10,7 +10,7 @@ export PATH := $(BIN):$(PATH)
 CXX_FILES := $(wildcard native/*/*.cpp native/*/*.h)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
 
-.PHONY: install demo test lint sanitize android test-arm format notebooks errata clean
+.PHONY: install demo test lint sanitize fuzz android test-arm format notebooks errata clean
 
 install: .venv/installed
 
@@ -41,12 +41,19 @@ SANITIZED_PYTHON = PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may
   LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
   "$(BIN)/python" -S
 
-sanitize: install .venv/group-test
+sanitize: build/sanitized/installed
+	$(SANITIZED_PYTHON) -m pytest --capture=sys tests/native tests/fuzz -k "not python_only"
+
+# FUZZ holds the options of tools/fuzz_long.py, such as FUZZ="server --seconds 60".
+fuzz: build/sanitized/installed .venv/group-fuzz
+	$(SANITIZED_PYTHON) tools/fuzz_long.py $(FUZZ)
+
+build/sanitized/installed: .venv/installed .venv/group-test $(shell find src -name '*.py')
 	$(INSTALL) --no-build-isolation --no-deps --reinstall --target build/sanitized/package . \
-	  -Cbuild-dir=build/sanitized/cmake -Ccmake.build-type=None -Ccmake.define.DISCOLAB_CLIENT=OFF \
+	  -Cbuild-dir=build/sanitized/cmake -Ccmake.build-type=None -Ccmake.define.DISCOLAB_FUZZ=ON \
 	  "-Ccmake.define.CMAKE_CXX_FLAGS=-O1 -g1 $(SANITIZE)"
 	$(SANITIZED_PYTHON) -c 'from discolab import _native; assert "sanitized" in _native.__file__'
-	$(SANITIZED_PYTHON) -m pytest --capture=sys tests/native
+	@touch $@
 
 android: .venv/group-build
 	tools/build-arm discolab-client
@@ -82,5 +89,6 @@ clean:
 # The editable install keeps a map of the modules, which a new package outdates.
 .venv/installed: .venv/group-build CMakeLists.txt $(CXX_FILES) $(shell find src -name __init__.py)
 	@echo "Compiling the core; the first time takes about a minute."
-	@$(INSTALL) --no-build-isolation --reinstall-package discolab -Cbuild-dir=build/release --editable .
+	@$(INSTALL) --no-build-isolation --reinstall-package discolab -Cbuild-dir=build/release \
+	  -Ccmake.define.DISCOLAB_FUZZ=ON --editable .
 	@touch $@

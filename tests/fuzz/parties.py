@@ -1,0 +1,137 @@
+"""What a client and a server read from each other, and a client from its folder."""
+
+import ctypes
+import io
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from fuzz import mutation
+from fuzz.harness import Case
+from fuzz.scenes import Sessions, scenes_in
+from support import ROOT
+
+from discolab import ProtocolError, _native
+from discolab.net.framing import STEP_BYTES, message_reader
+from discolab.net.messages import Header, Kind, Message, Stamp, error_in, refusal_for
+from discolab.params import Design, ServeParams
+from discolab.protocols.catalogue import Catalogue, Listing
+from discolab.protocols.hello import Greeting, Terms
+from discolab.service.server.admission import Admission
+
+STAMP = Stamp(bytes(range(16)), 3)
+BUCKETS = 64
+TERMS = Terms(role="offline", buckets=BUCKETS, keeps_layers=1, max_contacts=9, idle_seconds=9)
+GREETINGS = {
+    "disco": Greeting(STAMP, Design(partitions=2), TERMS).encode(),
+    "krs19": Greeting(STAMP, Design(protocol="krs19", updates="filter-delta"), TERMS).encode(),
+}
+TABLES = [Listing(Stamp(STAMP.database, 1), BUCKETS), Listing(STAMP, 5, is_list=True)]
+CATALOGUE = Message(Kind.UPDATE, STAMP, Catalogue(TABLES, True, [b"log"]).to_parts()).encode()
+
+
+def messages(_):
+    plain = Message(Kind.HINTS, STAMP, [b"one", b"", b"three"]).encode()
+    stored = mutation.sealed(plain)
+
+    def decode(data):
+        assert Message.decode(data).encode() == data
+
+    def decode_stored(data):
+        Message.decode(data, stored=True)
+        assert data == mutation.sealed(mutation.unsealed(data))
+
+    def read_refusal(data):
+        assert str(error_in(Message.decode(data), "it")).isprintable()
+
+    def read_catalogue(data):
+        Catalogue.from_parts(Message.decode(data).parts, STAMP)
+
+    yield Case("message", plain, decode)
+    yield Case("header", plain[: _native.HEADER_BYTES], Header.decode)
+    yield Case("stamp", STAMP.encode(), Stamp.decode)
+    yield Case("stored message", stored, decode_stored)
+    yield Case("resealed message", plain, lambda data: decode_stored(mutation.sealed(data)))
+    yield Case("stream", plain + CATALOGUE, _read_stream)
+    yield Case("refusal", refusal_for(ProtocolError("no")), read_refusal, mutation.text_message)
+    yield Case("catalogue", CATALOGUE, read_catalogue, mutation.message)
+    for name, greeting in GREETINGS.items():
+        yield Case(f"{name}'s parameters", greeting, Greeting.decode, mutation.text_message)
+
+
+def _read_stream(data):
+    stream, reader = io.BytesIO(data), message_reader(2**26)
+    needed = next(reader)
+    try:
+        while len(piece := stream.read(needed)) == needed:
+            needed = reader.send(piece)
+            assert 0 < needed <= STEP_BYTES
+    except StopIteration as done:
+        assert done.value == data[: stream.tell()]  # noqa: PT017
+        Message.decode(done.value)
+
+
+def server(folder):
+    params = ServeParams(role="offline", max_contacts=16)
+
+    def handle(scene, exchange, request):
+        header, holdings = Header.decode(request), scene.holdings
+        Admission(params).check("client", header, request, holdings)
+        answer = holdings.dispatcher(exchange.role, Sessions(exchange.sessions)).handle(request)
+        Message.decode(answer if isinstance(answer, bytes) else answer.encode())
+
+    for scene in scenes_in(folder):
+        exchanges = scene.exchanges({}) + scene.exchanges(scene.state)
+        for each in {(e.role, e.request[:32], len(e.request)): e for e in exchanges}.values():
+            name = f"{scene.name}: {Header.decode(each.request).kind.name} to {each.role}"
+            yield Case(name, each.request, partial(handle, scene, each), mutation.message)
+
+
+def client(folder):
+    def with_answer(scene, state, turn, answer):
+        turns = count()
+        scene.discover(state, lambda e: answer if next(turns) == turn else e.answer, lazy=False)
+
+    def with_file(scene, state, name, frame):
+        scene.discover(state | {name: mutation.sealed(frame)})
+
+    for scene in scenes_in(folder):
+        kinds = set()
+        for state in (scene.state, {}):
+            for turn, each in enumerate(scene.exchanges(state)):
+                if (kind := Header.decode(each.answer).kind) not in kinds or state:
+                    kinds.add(kind)
+                    decode = partial(with_answer, scene, state, turn)
+                    yield Case(f"{scene.name}: {kind.name}", each.answer, decode, mutation.message)
+        for state in (scene.state, scene.interrupted_state()):
+            for name, stored in state.items():
+                frame, decode = mutation.unsealed(stored), partial(with_file, scene, state, name)
+                yield Case(f"{scene.name}: {name}", frame, decode, mutation.message)
+
+
+def native_client(_):
+    library = ctypes.CDLL(str(Path(_native.__file__).with_name("libclient_decoders.so")))
+    view = (ctypes.c_char_p, ctypes.c_size_t)
+    library.decode_as_client.argtypes = (ctypes.c_char_p, *view, *view, ctypes.c_uint64)
+
+    def case(decoder, seed, mutate, finish=bytes):
+        def decode(data):
+            data = finish(data)
+            status = library.decode_as_client(decoder, data, len(data), seed, len(seed), BUCKETS)
+            if status == 1:
+                raise ProtocolError("refused")
+            assert status == 0, "it threw neither a ProtocolError nor an InputError"
+
+        return Case(decoder.decode(), seed, decode, mutate)
+
+    for address in (b"127.0.0.1:7000", b"[::ffff:192.0.2.1]:1", b"localhost:65535"):
+        yield case(b"address", address, mutation.text)
+    for greeting in GREETINGS.values():
+        yield case(b"parameters", Message.decode(greeting).parts[0], mutation.text)
+    yield case(b"catalogue", CATALOGUE, mutation.message)
+    yield case(b"contacts", (ROOT / "data/samples/users.txt").read_bytes(), mutation.text)
+    yield case(b"text", 'Zoë "王" \\ 😀'.encode(), mutation.any_bytes)
+    for path in sorted((ROOT / "tests/store/format-1").rglob("*.state")):
+        yield case(
+            b"state", mutation.unsealed(path.read_bytes()), mutation.message, mutation.sealed
+        )

@@ -1,0 +1,19 @@
+"""Every decoder belongs to one of these."""
+
+from fuzz import core, files, parties
+from fuzz.harness import Target
+
+from discolab import InputError, ProtocolError
+
+TARGETS = {
+    "messages": Target(parties.messages, (ProtocolError,), brief_runs=3000),
+    "filters": Target(core.filters, (ProtocolError,), brief_runs=3000),
+    "checklist": Target(core.checklist, (ProtocolError,), brief_runs=1500),
+    "oprfs": Target(core.oprfs, (ProtocolError,), brief_runs=150),
+    "server": Target(parties.server, (ProtocolError,), brief_runs=500),
+    "client": Target(parties.client, (ProtocolError, InputError), brief_runs=90),
+    "native-client": Target(parties.native_client, (ProtocolError,), brief_runs=3000),
+    "database": Target(files.database, (InputError,), brief_runs=70),
+    "contacts": Target(files.contacts, (InputError,), brief_runs=300, python_only=True),
+    "settings": Target(files.settings, (InputError,), brief_runs=200, python_only=True),
+}
