@@ -70,7 +70,7 @@ class Updater:
         count = folded_count(self._assembly.updates, layers)
         kept = max(0, len(layers) - 1 - count)
         older = [
-            np.array(self._database.private_table(entry, self._task))
+            np.array(self._database.private_table(entry, self._task, words=4))
             for entry in members.changes[kept:]
         ]
         changes = _net([*older, today])

@@ -24,6 +24,7 @@ SESSIONS = "sessions"
 FILTER = "filter"
 FIRST_VERSION = 1
 
+_WORD_BYTES = 8
 _Hex8 = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
 _Hex16 = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 _Hex32 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
@@ -72,10 +73,16 @@ class Manifest(Document):
     """Whether the strategy ever does, so that clients should remember their contacts."""
 
     def is_consistent(self) -> bool:
-        names = [FILTER, *(layer.table for layer in self.layers), *(log.table for log in self.logs)]
+        bucket_bytes = -(-self.design.bucket_size * self.design.tag_bits // 8)
+        row_bytes = {
+            FILTER: bucket_bytes,
+            **{each.table: _WORD_BYTES if each.is_list else bucket_bytes for each in self.layers},
+            **{log.table: 1 for log in self.logs},
+        }
         versions = [self.filter_version, *(layer.version for layer in self.layers)]
         return (
-            self.tables.keys() >= set(names)
+            row_bytes.items() <= {(name, entry.row_bytes) for name, entry in self.tables.items()}
+            and versions == sorted(set(versions))
             and len(self.history) + 1 == self.version == versions[-1]
             and all(
                 0 < number <= self.version
@@ -152,7 +159,9 @@ class Database:
     def table(self, name: str, task: Task) -> Table:
         return open_table(self.folder, self.manifest.tables[name], self.identifier, task)
 
-    def private_table(self, entry: TableEntry, task: Task) -> Items:
+    def private_table(self, entry: TableEntry, task: Task, words: int = 2) -> Items:
+        if entry.row_bytes != words * _WORD_BYTES:
+            raise damaged(self.folder / PRIVATE / entry.file, "its rows have the wrong width")
         return open_table(self.folder / PRIVATE, entry, self.identifier, task).view("<u8")
 
     def secrets(self) -> Secrets:

@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import BinaryIO
 
 from discolab.errors import InputError
-from discolab.store.documents import Document, unknown_format
+from discolab.store.documents import Document, damaged, unknown_format
 from discolab.store.files import explaining, locked, replacing, writable_folder
-from discolab.sweeps.metrics import Row, row_of
+from discolab.sweeps.metrics import METRICS, Row, row_of
 from discolab.sweeps.worker import FORMAT
 
 RESULTS = "results.jsonl"
 SET_ASIDE = "unreadable.txt"
 _LABEL = "sweep.json"
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 
 class Label(Document):
@@ -85,12 +86,11 @@ def read_results(folder: Path) -> tuple[Label, list[Row], int]:
     rows = list({row.id: row for row in found if row}.values())
     if len(kinds := {row.kind for row in rows}) != 1:
         raise InputError(f"{path} holds {'results of several kinds' if kinds else 'no result'}")
-    label = path.parent / _LABEL
-    return (
-        Label.read(label) if label.exists() else Label(command=rows[0].kind),
-        rows,
-        found.count(None),
-    )
+    kind, file = rows[0].kind, path.parent / _LABEL
+    label = Label.read(file) if file.exists() else Label(command=kind)
+    if label.command != kind or not METRICS[kind].keys() >= set(label.metrics):
+        raise damaged(file, f"it is not for results of {kind}", Label.REMEDY)
+    return label, rows, found.count(None)
 
 
 def _raw_lines(path: Path) -> Iterator[bytes]:
@@ -109,9 +109,9 @@ def _lines(path: Path) -> Iterator[tuple[bytes, Row | None]]:
             row = row_of(record)
         except InputError:
             raise
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except _MALFORMED:
             row = None
-        yield line, row
+        yield line, row if row and row.is_sound() else None
 
 
 def _lacks_last_newline(path: Path) -> bool:
@@ -124,9 +124,9 @@ def _lacks_last_newline(path: Path) -> bool:
 
 def _rewrite(path: Path, dropped: dict[int, bytes]) -> None:
     # A last line without its end was torn by a kill. Any other may be somebody's edit.
-    if damaged := [line for line in dropped.values() if line.endswith(b"\n")]:
+    if edited := [line for line in dropped.values() if line.endswith(b"\n")]:
         with path.with_name(SET_ASIDE).open("ab") as aside:
-            aside.writelines(damaged)
+            aside.writelines(edited)
     with replacing(path) as file:
         for number, line in enumerate(_raw_lines(path)):
             if number not in dropped:

@@ -8,6 +8,7 @@ from typing import Any
 Json = Mapping[str, Any]
 
 _EACH_DISCOVERY = ("base", "online")
+_MOST_VALUE = 1e100  # Its square is still a float.
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,18 @@ class Row:
     origins: Mapping[str, str]
     """Of those that differ from the kind's."""
     shortcuts: tuple[str, ...]
+
+    def is_sound(self) -> bool:
+        """A line has no checksum, and may have been edited."""
+        texts = (self.id, self.kind, self.version, self.processor, self.error or "")
+        return (
+            all(isinstance(t, str) for t in (*texts, *self.shortcuts, *self.sources.values()))
+            and all(isinstance(number, int) for number in (self.repeat, self.seed))
+            and all(isinstance(value, str | int | float | None) for value in self.options.values())
+            and all(0 <= (value or 0) < _MOST_VALUE for value in self.values.values())
+            and self.sources.keys() <= self.options.keys()
+            and self.kind in METRICS
+        )
 
 
 def _total(
@@ -165,7 +178,7 @@ def row_of(record: Json) -> Row:
         processor=(result or record).get("machine", record["machine"])["processor"],
         error=record["error"],
         correct=(result or {}).get("correct", True),
-        params=result["params"] if result else {},
+        params=dict(result["params"]) if result else {},
         values={name: metric.read(result) for name, metric in metrics.items()},
         origins={"server_setup_seconds": "modelled"} if is_scaled else {},
         shortcuts=tuple(result["shortcuts"]) if result else (),

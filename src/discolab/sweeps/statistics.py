@@ -50,7 +50,7 @@ def with_defaults(rows: Sequence[Row], keys: Iterable[str]) -> list[Row]:
             for row in rows
             if key not in row.options and row.params
         }
-        if len(defaults) == 1 and (default := next(iter(defaults.values()))) is not None:
+        if len(defaults) == 1 and isinstance(default := defaults.popitem()[1], str | int | float):
             rows = [replace(row, options={key: default, **row.options}) for row in rows]
     return list({(_name(row.options), row.seed): row for row in rows}.values())
 

@@ -1,0 +1,72 @@
+"""What the fuzzer found, each in its plainest form."""
+
+import json
+import shutil
+
+import pytest
+from fuzz import mutation
+from fuzz.files import with_checksums
+from fuzz.scenes import USERS, Scene, files_in, lay_out
+from support import ROOT
+
+import discolab
+from discolab import InputError
+
+
+@pytest.fixture
+def results(tmp_path):
+    return shutil.copytree(ROOT / "tests/store/format-1/sweep-cost", tmp_path / "results")
+
+
+def edit_last_line(results, edit):
+    first, last = map(json.loads, (results / "results.jsonl").read_text().splitlines())
+    edit(last)
+    (results / "results.jsonl").write_text(f"{json.dumps(first)}\n{json.dumps(last)}\n")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda line: line.update(id=[]),
+        lambda line: line.update(seed={}),
+        lambda line: line.update(sources={"pir": "digest"}),
+        lambda line: line["options"].update(users={}),
+        lambda line: line["result"].update(shortcuts=[1]),
+        lambda line: line["result"].update(params=1),
+        lambda line: line["result"].update(client_state_bytes=float("inf")),
+        lambda line: line["result"].update(client_state_bytes=10**400),
+    ],
+)
+def test_a_result_with_a_wrong_value_counts_as_unreadable(results, edit):
+    edit_last_line(results, edit)
+    assert "1 line could not be read" in str(discolab.summarize(results))
+
+
+def test_a_list_is_not_written_out_as_a_default(results):
+    def edit(line):
+        line["options"]["strategy"] = "waterfall"
+
+    edit_last_line(results, edit)
+    text = (results / "results.jsonl").read_text()
+    listed = text.replace('"params": {', '"params": {"strategy": ["in-place"], ')
+    (results / "results.jsonl").write_text(listed)
+    assert discolab.summarize(results).points == 2
+
+
+@pytest.mark.parametrize("change", [{"command": "run"}, {"command": "x"}, {"metrics": ["x"]}])
+def test_a_label_for_other_results_is_refused(results, change):
+    label = json.loads((results / "sweep.json").read_text()) | change
+    (results / "sweep.json").write_bytes(mutation.sealed_document(json.dumps(label)))
+    with pytest.raises(InputError, match=r"sweep\.json is damaged"):
+        discolab.summarize(results)
+
+
+@pytest.mark.parametrize("design", ["layers", "lists"])
+def test_a_table_of_the_wrong_width_is_refused(design, tmp_path):
+    files = files_in(Scene(tmp_path, design).db)
+    for name in ("filter-1.table", "layer-2.table", "private/roster-3.table"):
+        start, rows, row_bytes = mutation.TABLE_HEADER.unpack_from(files[name])
+        header = mutation.TABLE_HEADER.pack(start, 2 * rows, row_bytes // 2)
+        changed = with_checksums(files, name, header + files[name][len(header) :])
+        with pytest.raises(InputError, match="is damaged"):
+            discolab.update(lay_out(tmp_path / "copy", changed), add=USERS[:1])
