@@ -36,17 +36,24 @@ format: .venv/group-lint
 
 # The kernels' tests, against a second copy of the package; -S keeps the first one out of reach.
 # Without libstdc++ in the preload, the first C++ exception aborts.
-SANITIZED_PYTHON = PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+SANITIZED_PYTHON = PYTHONMALLOC=malloc \
+  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:verify_asan_link_order=0 \
   PYTHONPATH="build/sanitized/package:$$(echo .venv/lib/python*/site-packages)" \
-  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+  LD_PRELOAD="$(FUZZER) $$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
   "$(BIN)/python" -S
 
 sanitize: build/sanitized/installed
 	$(SANITIZED_PYTHON) -m pytest --capture=sys tests/native tests/fuzz -k "not python_only"
 
 # FUZZ holds the options of tools/fuzz_long.py, such as FUZZ="server --seconds 60".
-fuzz: build/sanitized/installed .venv/group-fuzz
+# libFuzzer is loaded first, or ASan would take the coverage; it looks for its mutator only then.
+fuzz: FUZZER = build/libfuzzer.so $$(echo .venv/lib/python*/site-packages/atheris/custom_mutator.*.so)
+fuzz: build/libfuzzer.so build/sanitized/installed
 	$(SANITIZED_PYTHON) tools/fuzz_long.py $(FUZZ)
+
+build/libfuzzer.so: .venv/group-fuzz | .venv/installed
+	$(CXX) -shared -o $@ -Wl,--whole-archive \
+	  .venv/lib/python*/site-packages/libclang_rt.fuzzer_no_main.a -Wl,--no-whole-archive
 
 build/sanitized/installed: .venv/installed .venv/group-test $(shell find src -name '*.py')
 	$(INSTALL) --no-build-isolation --no-deps --reinstall --target build/sanitized/package . \

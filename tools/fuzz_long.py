@@ -1,17 +1,17 @@
 """Fuzzes the targets of tests/fuzz/ side by side with libFuzzer. Run it with `make fuzz`.
 
-Coverage of the Python code guides it; GCC cannot instrument the C++ for libFuzzer.
+Coverage of the Python code guides it; GCC cannot instrument the C++ for libFuzzer. An input is a
+case's number, in one byte, and then the bytes for that case.
 """
 
 import argparse
 import os
 import re
-import shutil
-import subprocess
 import sys
 import tempfile
 import time
 import traceback
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -19,7 +19,12 @@ import atheris
 
 ROOT = Path(__file__).resolve().parents[1]
 OUT = ROOT / "build" / "fuzz"
+
 sys.path.insert(0, str(ROOT / "tests"))
+instrumented = partial(atheris.instrument_imports, include=["discolab", "fuzz.harness"])
+with instrumented():
+    from fuzz.harness import Case, HangError, prepared
+    from fuzz.targets import TARGETS
 
 
 def main() -> int:
@@ -27,34 +32,85 @@ def main() -> int:
     parser.add_argument("targets", nargs="*", help="all, if none is named")
     parser.add_argument("--seconds", type=int, default=600)
     parser.add_argument("--replay", type=Path, help="a finding's file, for one target")
-    parser.add_argument("--worker", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.worker:
-        work(options.targets[0], options.seconds)
-    from fuzz.harness import prepared
-    from fuzz.targets import TARGETS
-
     if set(names := options.targets or list(TARGETS)) - TARGETS.keys():
         parser.error(f"choose from {', '.join(TARGETS)}")
-    if options.replay:
-        data, target = options.replay.read_bytes(), TARGETS[names[0]]
-        with tempfile.TemporaryDirectory() as folder, prepared(target, Path(folder)) as cases:
-            case = cases[data[0] % len(cases)]
-            print(case.name, "accepted" if target.accepts(case, data[1:]) else "refused")
-        return 0
-    workers = {name: start(name, options.seconds) for name in names}
-    return sum([not report(name, worker) for name, worker in workers.items()])
+    with tempfile.TemporaryDirectory() as scratch:
+        if options.replay:
+            with prepared(target := TARGETS[names[0]], Path(scratch)) as cases:
+                case, data = split(cases, options.replay.read_bytes())
+                print(case.name, "accepted" if target.accepts(case, data) else "refused")
+            return 0
+        workers = {name: start(name, Path(scratch, name), options.seconds) for name in names}
+        return sum([not report(name, worker) for name, worker in workers.items()])
 
 
-def start(name: str, seconds: int) -> subprocess.Popen[bytes]:
+def start(name: str, scratch: Path, seconds: int) -> int:
+    scratch.mkdir()
     (OUT / name / "corpus").mkdir(parents=True, exist_ok=True)
-    command = [sys.executable, "-S", __file__, name, "--worker", f"--seconds={seconds}"]
-    with (OUT / name / "log").open("wb") as log:
-        return subprocess.Popen(command, stdout=log, stderr=log)
+    # The commands load their modules on first use, which is while the cases are made.
+    with instrumented(), prepared(TARGETS[name], scratch) as cases:
+        if worker := os.fork():
+            return worker
+        try:
+            os.nice(19)
+            with (OUT / name / "log").open("wb") as log:
+                os.dup2(log.fileno(), sys.stderr.fileno())
+            fuzz(name, cases, seconds)
+        except SystemExit as done:
+            os._exit(bool(done.code))
+        except BaseException:
+            traceback.print_exc()
+        os._exit(1)  # The parent alone removes the folders.
 
 
-def report(name: str, worker: subprocess.Popen[bytes]) -> bool:
-    _, status, usage = os.wait4(worker.pid, 0)
+def fuzz(name: str, cases: list[Case], seconds: int) -> None:
+    folder, places = OUT / name, set()
+
+    def run(numbered: bytes) -> None:
+        case, data = split(cases, numbered)
+        try:
+            TARGETS[name].accepts(case, data)
+        except (Exception, HangError) as error:  # It goes on, and keeps one input for each place.
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            if (place := (type(error), frame.filename, frame.lineno)) not in places:
+                places.add(place)
+                (path := folder / f"finding-{time.time_ns()}").write_bytes(numbered)
+                print(f"Finding in {case.name}: {path}", file=sys.stderr)
+                traceback.print_exc()
+
+    flags = {
+        "max_total_time": seconds,
+        "max_len": 2 * max(len(case.seed) for case in cases) + 2**13,
+        "reduce_inputs": 0,
+        "timeout": 300,
+        "artifact_prefix": f"{folder}/",
+        "print_final_stats": 1,
+    }
+    arguments = [name, str(folder / "corpus"), *(f"-{k}={v}" for k, v in flags.items())]
+    atheris.Setup(arguments, run, custom_mutator=partial(mutate, cases))
+    atheris.Fuzz()
+
+
+def split(cases: list[Case], numbered: bytes) -> tuple[Case, bytes]:
+    return cases[int.from_bytes(numbered[:1]) % len(cases)], numbered[1:]
+
+
+def mutate(cases: list[Case], numbered: bytes, most: int, seed: int) -> bytes:
+    random, (case, data) = Random(seed), split(cases, numbered)
+    # The corpus knows nothing of the C++, so most inputs start afresh.
+    if random.random() < 0.7:
+        data = (case := random.choice(cases)).seed
+    for _ in range(random.choice((1, 1, 2, 4))):
+        if data and random.random() < 0.2:
+            data = atheris.Mutate(data, len(data) + 64)
+        else:
+            data = case.mutate(data, random)
+    return (bytes([cases.index(case)]) + data)[:most]
+
+
+def report(name: str, worker: int) -> bool:
+    _, status, usage = os.wait4(worker, 0)
     log = (OUT / name / "log").read_text(errors="replace")
     runs = re.search(r"number_of_executed_units: (\d+)", log)
     is_clean = status == 0 and "Finding in" not in log
@@ -65,53 +121,6 @@ def report(name: str, worker: subprocess.Popen[bytes]) -> bool:
         flush=True,
     )
     return is_clean
-
-
-def work(name: str, seconds: int) -> None:
-    """An input is a case's number, in one byte, and then the bytes for that case."""
-    with atheris.instrument_imports(include=["discolab"]):
-        from fuzz.harness import HangError, prepared
-        from fuzz.targets import TARGETS
-    target, folder, places = TARGETS[name], OUT / name, set()
-
-    def mutate(data: bytes, most: int, seed: int) -> bytes:
-        random, number, rest = Random(seed), data[0] % len(cases) if data else 0, data[1:]
-        # The corpus favours the cases with much Python, so half the inputs start afresh.
-        if not data or random.random() < 0.5:
-            rest = cases[number := random.randrange(len(cases))].seed
-        for _ in range(random.choice((1, 1, 2, 4))):
-            if rest and random.random() < 0.2:
-                rest = atheris.Mutate(rest, len(rest) + 64)
-            else:
-                rest = cases[number].mutate(rest, random)
-        return (bytes([number]) + rest)[:most]
-
-    def run(data: bytes) -> None:
-        case = cases[data[0] % len(cases) if data else 0]
-        try:
-            target.accepts(case, data[1:])
-        except (Exception, HangError) as error:  # It goes on, and keeps one input for each place.
-            frames = traceback.extract_tb(error.__traceback__)
-            if (place := (type(error), frames[-1].filename, frames[-1].lineno)) not in places:
-                places.add(place)
-                (path := folder / f"finding-{time.time_ns()}").write_bytes(data)
-                print(f"Finding in {case.name}: {path}", file=sys.stderr)
-                traceback.print_exc()
-
-    # libFuzzer ends the process, so the folder is left for the next run to clear.
-    shutil.rmtree(scratch := folder / "scratch", ignore_errors=True)
-    scratch.mkdir()
-    with prepared(target, scratch) as cases:
-        flags = {
-            "max_total_time": seconds,
-            "max_len": 2 * max(len(case.seed) for case in cases) + 2**13,
-            "timeout": 120,
-            "artifact_prefix": f"{folder}/",
-            "print_final_stats": 1,
-        }
-        arguments = [name, str(folder / "corpus"), *(f"-{k}={v}" for k, v in flags.items())]
-        atheris.Setup(arguments, run, custom_mutator=mutate)
-        atheris.Fuzz()
 
 
 if __name__ == "__main__":
