@@ -18,6 +18,7 @@ __all__ = [
     "certify",
     "cost",
     "demo",
+    "device",
     "discover",
     "plan",
     "reproduce",
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from discolab.studies.certify import certify
     from discolab.studies.cost import cost
     from discolab.studies.demo import demo
+    from discolab.studies.device import device
     from discolab.studies.discover import discover
     from discolab.studies.plan import plan
     from discolab.studies.reproduce import reproduce

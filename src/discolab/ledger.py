@@ -11,7 +11,7 @@ Phase = Literal["base", "server_setup", "client_setup", "online", "update"]
 Step = Literal["prf", "filter", "hints", "oprf", "pir", "psi"]
 Party = Literal["client", "offline", "online"]
 LinkKind = Literal["none", "real", "shaped", "modelled"]
-Origin = Literal["measured", "simulated", "modelled", "published"]
+Origin = Literal["measured", "emulated", "simulated", "modelled", "published"]
 
 
 @dataclass(frozen=True)

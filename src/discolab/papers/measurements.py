@@ -1,5 +1,6 @@
 """Our own runs, set beside a paper's cells."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import resources
 from typing import ClassVar
@@ -23,7 +24,8 @@ class Measurement:
     unit: str
     value: float
     origin: Origin
-    """`modelled` where a link's time is added to the measured one, or a sample is scaled up."""
+    """`modelled` where a link's time is added to the measured one, or a sample is scaled up.
+    `emulated` for any time of an emulated client."""
     users: int
     threads: int
     note: str
@@ -34,7 +36,18 @@ class Recording(Document):
     REMEDY: ClassVar[str] = "restore it from a copy, or measure again"
 
     machine: dict[str, str | int]
+    """From `device`, it is the client's, and `client` is `phone` or `emulated`."""
     measurements: tuple[Measurement, ...]
+
+
+def whereabouts(machine: Mapping[str, object]) -> str:
+    """Where a recording's parties ran."""
+    if "client" not in machine:
+        return f"every party on {machine.get('processor')}"
+    name, servers = machine.get("name"), f"the servers on {machine.get('server_processor')}"
+    if machine["client"] == "emulated":
+        return f"the client emulated by {name} and {servers}"
+    return f"the client on {name} ({machine.get('processor')}) and {servers}"
 
 
 def read_recording(source: object) -> Recording:

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from discolab.papers.catalogue import PAPERS, select
 from discolab.papers.cells import keys_of
-from discolab.papers.measurements import Measurement
+from discolab.papers.measurements import Measurement, whereabouts
 from discolab.papers.paper import Layout
 from discolab.papers.verdicts import Cell
 from discolab.report.blocks import Grid
@@ -21,6 +21,7 @@ _MARKS = {
     "s": "simulated",
     "E": "see that erratum",
     "m": "in part modelled",
+    "e": "emulated, and not a phone's time",
 }
 
 _Measured = Mapping[tuple[str, str], Measurement]
@@ -89,17 +90,24 @@ def _shaped(
         order.setdefault(heading, (group, list(layout.columns).index(cell.column)))
     headings = sorted(order, key=order.__getitem__)
 
-    rows = []
+    rows, lines = [], (*_LINES[:-1], _our_line(measured, result))
     for names, own in table.items():
         texts = [
             _texts(own[heading], measured) if heading in own else ("",) * len(_LINES)
             for heading in headings
         ]
-        for number, (line, *values) in enumerate(zip(_LINES, *texts, strict=True)):
+        for number, (line, *values) in enumerate(zip(lines, *texts, strict=True)):
             if any(values):
                 rows.append([*(name if number == 0 else "" for name in names), line, *values])
     note = " ".join([_legend(cells, measured), _scale(measured, result)]).strip()
     return Grid(title, [*layout.keys.values(), "", *headings], rows, headings, note=note)
+
+
+def _our_line(measured: _Measured, result: Reproduction) -> str:
+    """A phone's says what ran and among how many users, even in a file with no marks or note."""
+    if not (measured and result.machine and "client" in result.machine):
+        return _LINES[-1]
+    return f"{result.machine['client']} at {format_count(max(m.users for m in measured.values()))}"
 
 
 def _listed(title: str, cells: Sequence[Cell]) -> Grid:
@@ -141,7 +149,8 @@ def _texts(cell: Cell, measured: _Measured) -> tuple[str, ...]:
     corrected, run = ours(cell.corrected), ""
     if found := measured.get((cell.row, cell.column)):
         finer = 2 * (decimals == 0 and cell.unit != "count")
-        run = "m " * (found.origin != "measured") + digits(found.value, finer)
+        mark = {"measured": "", "emulated": "e "}.get(found.origin, "m ")
+        run = mark + digits(found.value, finer)
     return (
         f"{cell.erratum} {published}" if cell.erratum and not corrected else published,
         f"{marks} {ours(cell.recomputed)}".strip(),
@@ -170,7 +179,5 @@ def _scale(measured: _Measured, result: Reproduction) -> str:
         for sentence in m.note.split(". ")
         if sentence
     )
-    return (
-        f"discolab ran with {users} and {threads}, with every party on "
-        f"{result.machine['processor']}. {' '.join(notes)}"
-    )
+    parties = whereabouts(result.machine)
+    return f"discolab ran with {users} and {threads}, with {parties}. {' '.join(notes)}"

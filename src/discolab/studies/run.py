@@ -15,6 +15,7 @@ from discolab.ledger import Ledger
 from discolab.machine import describe_machine, peak_rss_bytes, require_memory
 from discolab.oprf.interface import Oprf
 from discolab.params import RunParams
+from discolab.phones.params import DeviceParams
 from discolab.plugins import is_plug_in_file
 from discolab.protocols.interface import Connection, Habits, Outcome, Session, Setting
 from discolab.registry import assemble
@@ -105,7 +106,7 @@ def play(
     )
 
 
-def real_users_of(params: RunParams, oprf: Oprf) -> int:
+def real_users_of(params: RunParams | DeviceParams, oprf: Oprf) -> int:
     if params.real_users is None:
         return min(params.users, oprf.real_users)
     if params.real_users > params.users:

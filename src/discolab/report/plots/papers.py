@@ -9,7 +9,7 @@ from discolab.errors import InputError
 from discolab.ledger import Origin
 from discolab.papers.catalogue import PAPERS
 from discolab.papers.cells import keys_of
-from discolab.papers.measurements import Measurement
+from discolab.papers.measurements import Measurement, whereabouts
 from discolab.papers.verdicts import Cell
 from discolab.report.plots.style import (
     BLUE,
@@ -28,6 +28,7 @@ _STATUSES = {
     "unexplained": "unexplained",
     "erratum": "erratum, corrected",
 }
+_ORIGINS = {"measured": "measured", "emulated": "emulated"}
 _SECONDS = {"s": 1, "min+s": 1, "min": 60}
 _SETTINGS = {
     "psi": "{}",
@@ -113,13 +114,13 @@ def plot_measurements(result: Reproduction) -> list[Axes]:
         axes.plot([ours, theirs], [row, row], color="lightgrey")
         axes.plot(theirs, row, "s", color=ORANGE, label="published, at the paper's size")
         is_measured = time.origin == "measured"
-        label = "discolab, " + ("measured" if is_measured else "with a modelled link or scaled up")
+        label = "discolab, " + _ORIGINS.get(time.origin, "with a modelled link or scaled up")
         axes.plot(ours, row, "o", color=BLUE, mfc=BLUE if is_measured else "white", label=label)
     axes.set_yticks(range(len(times)), [time.label for time in times], fontsize=8)
     axes.set_ylim(len(times) - 0.5, -0.5)
     users = " or ".join(map(format_count, sorted({time.users for time in times})))
-    processor = result.machine["processor"] if result.machine else ""
-    axes.set_xlabel(f"time (seconds)\ndiscolab with {users} users on {processor}", parse_math=False)
+    parties = whereabouts(result.machine or {}).replace(" and the ", "\nand the ")
+    axes.set_xlabel(f"time (seconds)\ndiscolab with {users} users, {parties}", parse_math=False)
     plain_log_axis(axes, "x")
     handles, labels = axes.get_legend_handles_labels()
     legend_above(figure, dict(zip(labels, handles, strict=True)), 3)

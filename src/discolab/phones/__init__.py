@@ -1,0 +1,1 @@
+"""Runs discolab-client on an Android phone, or under qemu, and reads what it reports."""

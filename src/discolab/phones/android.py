@@ -1,0 +1,109 @@
+"""A phone behind adb, which is left as it was found."""
+
+import logging
+import re
+import secrets
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from discolab.errors import DiscolabError, InputError, ProtocolError
+from discolab.net.addresses import Address
+from discolab.phones.adb import Adb
+from discolab.phones.interface import CLIENT, Phone
+from discolab.phones.processes import Finished, shown, uninterrupted
+
+_PROGRAMS = "/data/local/tmp"  # Where adb's user may run a program without root.
+_PUSH_SECONDS = 300
+_NOTING_PID = 'echo $$ >pid && exec "$@"'
+
+log = logging.getLogger("discolab.device")
+
+
+class Android(Phone):
+    loopback = "adb reverse"
+
+    def __init__(self, adb: Adb) -> None:
+        self._adb = adb
+        self._folder = f"{_PROGRAMS}/discolab-{secrets.token_hex(6)}"
+        names = ("ro.product.cpu.abi", "ro.product.model", "ro.kernel.qemu", "ro.boot.qemu")
+        lines = self._do("; ".join(f"getprop {name}" for name in names)).split("\n")
+        abi, model, *qemu = map(shown, lines + [""] * len(names))
+        if not abi.startswith("arm64"):
+            raise InputError(
+                f"{shown(adb.serial)} runs {abi or 'an unknown system'}, and {CLIENT} needs "
+                "arm64-v8a; use another phone, or emulate"
+            )
+        self.name = model or "an Android phone"
+        self.is_emulated = "1" in qemu
+
+    @contextmanager
+    def holding(self, binary: Path) -> Iterator[Phone]:
+        folder = shlex.quote(self._folder)
+        try:
+            self._do(f"mkdir {folder}")
+            self._push(binary, CLIENT)
+            self._do(f"cd {folder} && chmod 700 . {CLIENT}")
+            yield self
+        finally:
+            # The client can outlive adb. Its folder tells it from a later holder of its pid.
+            stop = f'cd {folder} && read pid <pid && [ "/proc/$pid/cwd" -ef . ] && kill -9 "$pid"'
+            script = f"({stop}) 2>/dev/null; rm -rf {folder}"
+            self._undo(lambda: self._do(script), "shell", "rm", "-r", self._folder)
+
+    def put(self, file: Path) -> None:
+        self._push(file, file.name)
+
+    def remove(self, folder: str) -> None:
+        self._do(shlex.join(["rm", "-rf", f"{self._folder}/{folder}"]))
+
+    @contextmanager
+    def reaching(self, server: Address) -> Iterator[Address]:
+        port = None
+        try:
+            with uninterrupted():  # A port whose number is lost could not be removed.
+                port = self._reverse(server.port)
+            yield Address("127.0.0.1", port)
+        finally:
+            if port is not None:
+                removal = ("reverse", "--remove", f"tcp:{port}")
+                self._undo(lambda: self._adb.command(*removal), *removal)
+
+    def run_client(self, arguments: Sequence[str], seconds: float) -> Finished:
+        folder = shlex.quote(self._folder)
+        command = shlex.join(["sh", "-c", _NOTING_PID, "sh", f"./{CLIENT}", *arguments])
+        # An old adb would mix the errors into the JSON.
+        done = self._adb.shell(f"cd {folder} && {command} 2>errors", CLIENT, seconds)
+        if not done.status:
+            return done
+        return replace(done, errors=self._adb.shell(f"cat {folder}/errors").output)
+
+    def _reverse(self, port: int) -> int:
+        """On a port that the phone chooses, so that nobody else's is replaced."""
+        answer = self._adb.command("reverse", "tcp:0", f"tcp:{port}").strip()
+        if not re.fullmatch(r"[0-9]{1,5}", answer):
+            raise ProtocolError(
+                f"adb reverse named no port, but said {shown(answer)!r}; give address instead"
+            )
+        return int(answer)
+
+    def _push(self, file: Path, name: str) -> None:
+        target = f"{self._folder}/{name}"
+        self._adb.command("push", str(file.absolute()), target, seconds=_PUSH_SECONDS)
+
+    def _do(self, script: str) -> str:
+        done = self._adb.shell(script)
+        if done.status:
+            raise ProtocolError(f"a command failed on the phone: {done.complaint}")
+        return done.output
+
+    def _undo(self, step: Callable[[], object], *by_hand: str) -> None:
+        """Warns if it cannot, so as to hide neither a result nor the error that came first."""
+        with uninterrupted():
+            try:
+                step()
+            except DiscolabError as error:
+                command = shown(shlex.join(["adb", "-s", self._adb.serial, *by_hand]))
+                log.warning("could not clean up (%s); later, run: %s", error, command)

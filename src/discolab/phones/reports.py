@@ -1,0 +1,80 @@
+"""What discolab-client prints, checked before it is believed."""
+
+from collections.abc import Sequence
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from discolab.errors import InputError, ProtocolError
+from discolab.ledger import Cost
+from discolab.phones.interface import CLIENT, Phone
+from discolab.phones.processes import shown
+
+_BAD_INPUT = 2
+_SIGNALLED = 128
+
+_Text = Annotated[str, AfterValidator(shown)]
+
+
+class _Printed(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Machine(_Printed):
+    processor: _Text
+    cores: int
+    architecture: _Text
+    aes_backend: _Text
+    temperature_celsius: float | None
+    battery_percent: float | None
+
+
+class SelfTest(_Printed):
+    passed: bool
+    machine: Machine
+
+
+class Contact(_Printed):
+    number: str
+
+
+class Report(_Printed):
+    matches: tuple[Contact, ...]
+    undetermined: tuple[Contact, ...]
+    contact_count: int
+    costs: Annotated[tuple[Cost, ...], Field(min_length=1)]
+    shortcuts: tuple[_Text, ...]
+    client_state_bytes: int
+    peak_rss_bytes: int
+    machine: Machine
+
+
+P = TypeVar("P", bound=_Printed)
+
+
+def ask(phone: Phone, kind: type[P], arguments: Sequence[str], seconds: float) -> P:
+    done = phone.run_client([*arguments, "--json"], seconds)
+    where = f"{CLIENT} on {phone.name}"
+    if done.status < 0 or done.status > _SIGNALLED:
+        raise ProtocolError(
+            f"{where} was ended by signal {abs(done.status) % _SIGNALLED}; "
+            "if it ran out of memory, use fewer users or contacts"
+        )
+    if done.status:
+        error = InputError if done.status == _BAD_INPUT else ProtocolError
+        raise error(f"{where} failed: {done.complaint.removeprefix(f'{CLIENT}: ')}")
+    try:
+        return kind.model_validate_json(done.output)
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = shown(" ".join([*map(str, first["loc"]), first["msg"]]))
+        raise ProtocolError(
+            f"{where} printed no report ({fault}); build it again with `make android`"
+        ) from None
+
+
+def self_test(phone: Phone, seconds: float) -> Machine:
+    outcome = ask(phone, SelfTest, ["--selftest"], seconds)
+    if not outcome.passed:
+        raise ProtocolError(f"{CLIENT} on {phone.name} failed its self-test")
+    return outcome.machine

@@ -1,0 +1,112 @@
+"""The runs for one thread count: set-ups, then warm-ups and repeats on the hints that are kept."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from discolab.errors import ProtocolError
+from discolab.ledger import Cost
+from discolab.net.addresses import Address
+from discolab.phones.interface import CLIENT, Phone
+from discolab.phones.params import DeviceParams
+from discolab.phones.population import AddressBook, invent_contacts
+from discolab.phones.reports import Report, ask
+from discolab.store.files import explaining
+
+RunKind = Literal["setup", "warmup", "repeat"]
+
+_STATE = "state"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One discovery, by a process of its own."""
+
+    threads: int
+    kind: RunKind
+    correct: bool
+    match_count: int
+    false_positives: int
+    false_negatives: int
+    undetermined: int
+    costs: tuple[Cost, ...]
+    client_state_bytes: int
+    peak_rss_bytes: int
+    temperature_celsius: float | None
+    battery_percent: float | None
+    shortcuts: tuple[str, ...]
+
+
+def kinds_of_runs(params: DeviceParams) -> list[RunKind]:
+    counts: dict[RunKind, int] = {
+        "setup": params.setups,
+        "warmup": params.warmups,
+        "repeat": params.repeats,
+    }
+    return [kind for kind, count in counts.items() for _ in range(count)]
+
+
+@dataclass(frozen=True)
+class Series:
+    phone: Phone
+    params: DeviceParams
+    real_users: int
+    authority: Path
+    scratch: Path
+
+    def runs(self, servers: Sequence[Address], threads: int) -> Iterator[Run]:
+        phone, params, contacts = self.phone, self.params, self.scratch / "contacts.txt"
+        phone.put(self.authority)
+        arguments = [contacts.name, *self._options(servers, threads)]
+        for kind in kinds_of_runs(params):
+            if kind == "setup":
+                phone.remove(_STATE)
+            book = invent_contacts(params.contacts, self.real_users)
+            with explaining("write", contacts):
+                contacts.write_text("".join(f"{number}\n" for number in book.numbers))
+            phone.put(contacts)
+            time.sleep(params.cooldown_seconds)
+            yield self._judged(ask(phone, Report, arguments, params.timeout), book, threads, kind)
+
+    def _options(self, servers: Sequence[Address], threads: int) -> Iterator[str]:
+        params = self.params
+        options = {
+            "servers": ",".join(map(str, servers)),
+            "ca": self.authority.name,
+            "state": _STATE,
+            "capacity": params.batch,
+            "prepare": params.prepare,
+            "compression": params.compression,
+            "padding": params.padding,
+            "threads": threads,
+        }
+        for name, value in options.items():
+            yield from () if value is None else (f"--{name}", str(value))
+        yield from ["--index"] * params.index
+
+    def _judged(self, report: Report, book: AddressBook, threads: int, kind: RunKind) -> Run:
+        if report.contact_count != len(book.numbers):
+            raise ProtocolError(
+                f"{CLIENT} read {report.contact_count:,} of {len(book.numbers):,} contacts"
+            )
+        found = {contact.number for contact in report.matches}
+        unsure = {contact.number for contact in report.undetermined}
+        is_real = not self.phone.is_emulated
+        return Run(
+            threads=threads,
+            kind=kind,
+            correct=found == book.registered and not unsure,
+            match_count=len(found),
+            false_positives=len(found - book.registered),
+            false_negatives=len(book.registered - found - unsure),
+            undetermined=len(unsure),
+            costs=tuple(c if is_real else replace(c, origin="emulated") for c in report.costs),
+            client_state_bytes=report.client_state_bytes,
+            peak_rss_bytes=report.peak_rss_bytes,
+            # An emulator's sensors are invented, or its host's.
+            temperature_celsius=report.machine.temperature_celsius if is_real else None,
+            battery_percent=report.machine.battery_percent if is_real else None,
+            shortcuts=report.shortcuts,
+        )
