@@ -62,7 +62,7 @@ def ask(phone: Phone, kind: type[P], arguments: Sequence[str], seconds: float) -
         )
     if done.status:
         error = InputError if done.status == _BAD_INPUT else ProtocolError
-        raise error(f"{where} failed: {done.complaint.removeprefix(f'{CLIENT}: ')}")
+        raise error(f"{where} failed: {done.complaint.removeprefix('Error: ')}")
     try:
         return kind.model_validate_json(done.output)
     except ValidationError as error:
