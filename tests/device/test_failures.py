@@ -26,8 +26,7 @@ MACHINE = {
 
 def client(script):
     """One that passes its self-test, and otherwise runs `script`."""
-    passed = json.dumps({"passed": True, "machine": MACHINE})
-    return f"[ $1 = --selftest ] && exec cat <<'END'\n{passed}\nEND\n{script}"
+    return f"[ $1 = --selftest ] && exec echo '{json.dumps({'passed': True})}'\n{script}"
 
 
 def reporting(match):

@@ -11,6 +11,10 @@ import discolab
 from discolab.papers.cells import keys_of
 
 SMALL = {"users": 2000, "contacts": 1, "warmups": 0, "repeats": 1, "cooldown": 0}
+# Under qemu, it takes longer than the runs.
+WITHOUT_SELF_TEST = """[ $1 = --selftest ] && exec echo '{"passed": true}'
+exec qemu-aarch64 "$0.elf" "$@"
+"""
 
 
 def table_3(out):
@@ -55,7 +59,7 @@ def test_a_phone_is_measured_and_left_as_it_was(phone, binary, tmp_path):
 
 
 def test_an_old_adb_and_an_address_with_krs19s_one_server(phone, binary, tmp_path):
-    phone.set({"ro.kernel.qemu": "1"}, old=True)
+    phone.set({"ro.kernel.qemu": "1"}, old=True, client=WITHOUT_SELF_TEST)
     options = SMALL | {"protocol": "krs19", "oprf": "nr-ecc", "users": 100}
     result = discolab.device(binary=binary, address="127.0.0.1", out=tmp_path / "out", **options)
     assert result.correct

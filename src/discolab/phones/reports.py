@@ -25,13 +25,12 @@ class Machine(_Printed):
     cores: int
     architecture: _Text
     aes_backend: _Text
-    temperature_celsius: float | None
-    battery_percent: float | None
+    temperature_celsius: float | None = None
+    battery_percent: float | None = None
 
 
 class SelfTest(_Printed):
     passed: bool
-    machine: Machine
 
 
 class Contact(_Printed):
@@ -73,8 +72,6 @@ def ask(phone: Phone, kind: type[P], arguments: Sequence[str], seconds: float) -
         ) from None
 
 
-def self_test(phone: Phone, seconds: float) -> Machine:
-    outcome = ask(phone, SelfTest, ["--selftest"], seconds)
-    if not outcome.passed:
+def self_test(phone: Phone, seconds: float) -> None:
+    if not ask(phone, SelfTest, ["--selftest"], seconds).passed:
         raise ProtocolError(f"{CLIENT} on {phone.name} failed its self-test")
-    return outcome.machine

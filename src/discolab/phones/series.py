@@ -12,7 +12,7 @@ from discolab.net.addresses import Address
 from discolab.phones.interface import CLIENT, Phone
 from discolab.phones.params import DeviceParams
 from discolab.phones.population import AddressBook, invent_contacts
-from discolab.phones.reports import Report, ask
+from discolab.phones.reports import Machine, Report, ask
 from discolab.store.files import explaining
 
 RunKind = Literal["setup", "warmup", "repeat"]
@@ -56,7 +56,7 @@ class Series:
     authority: Path
     scratch: Path
 
-    def runs(self, servers: Sequence[Address], threads: int) -> Iterator[Run]:
+    def runs(self, servers: Sequence[Address], threads: int) -> Iterator[tuple[Run, Machine]]:
         phone, params, contacts = self.phone, self.params, self.scratch / "contacts.txt"
         phone.put(self.authority)
         arguments = [contacts.name, *self._options(servers, threads)]
@@ -68,7 +68,8 @@ class Series:
                 contacts.write_text("".join(f"{number}\n" for number in book.numbers))
             phone.put(contacts)
             time.sleep(params.cooldown_seconds)
-            yield self._judged(ask(phone, Report, arguments, params.timeout), book, threads, kind)
+            report = ask(phone, Report, arguments, params.timeout)
+            yield self._judged(report, book, threads, kind), report.machine
 
     def _options(self, servers: Sequence[Address], threads: int) -> Iterator[str]:
         params = self.params

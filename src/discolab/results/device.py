@@ -26,7 +26,7 @@ class DeviceResult(Result):
     emulated: bool
     link: LinkKind
     machine: Mapping[str, Any]
-    """The phone, before the first run."""
+    """The phone."""
     server_machine: Mapping[str, Any]
     filler_users: int
     runs: tuple[Run, ...]

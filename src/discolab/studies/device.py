@@ -84,21 +84,24 @@ def device(
             else stack.enter_context(Android(find_phone(params.serial)).holding(program))
         )
         folder = None if out is None else _unused_folder(out)
-        machine = self_test(phone, params.timeout)
+        if not params.emulate:  # A processor that the client has never met.
+            self_test(phone, params.timeout)
         with new_database(scratch / "db") as target:
             users = invent_users(real_users)
             built = build_database(target, assembly, users, params.users, runner, Ledger())
         certificates = certify(scratch / "tls", hosts=params.address)
-        bench = _Bench(params, phone, machine, built, scratch / "db", certificates)
+        bench = _Bench(params, phone, built, scratch / "db", certificates)
         series = Series(phone, params, real_users, Path(certificates.ca), scratch)
 
         runs: list[Run] = []
         task = stack.enter_context(runner.stage("Measuring"))
         for threads in params.threads:
             with bench.servers(threads) as servers:
-                for run in series.runs(servers, threads):
+                for run, machine in series.runs(servers, threads):
                     runs.append(run)
-                    result = bench.result(runs) if folder is None else bench.saved(runs, folder)
+                    result = bench.result(runs, machine)
+                    if folder is not None:
+                        result = bench.saved(result, folder)
                     task.report(len(runs) / bench.run_count)
     return result
 
@@ -135,7 +138,6 @@ class _Bench:
 
     params: DeviceParams
     phone: Phone
-    machine: Machine
     built: Built
     db: Path
     certificates: Certificates
@@ -161,17 +163,17 @@ class _Bench:
                 places = [stack.enter_context(self.phone.reaching(place)) for place in places]
             yield places
 
-    def result(self, runs: Sequence[Run]) -> DeviceResult:
+    def result(self, runs: Sequence[Run], machine: Machine) -> DeviceResult:
         params, built = self.params, self.built
         resolved = _resolved(params, built.setting) | {"real_users": built.users}
-        sensors = ("temperature_celsius", "battery_percent") if self.phone.is_emulated else ()
+        described = machine.model_dump(exclude={"temperature_celsius", "battery_percent"})
         return DeviceResult(
             params=resolved,
             finished=len(runs) == self.run_count,
             correct=all(run.correct for run in runs),
             emulated=self.phone.is_emulated,
             link="shaped" if params.network else "real",
-            machine={"name": self.phone.name, **vars(self.machine), **dict.fromkeys(sensors)},
+            machine={"name": self.phone.name, **described},
             server_machine=describe_machine(),
             filler_users=built.filler_users,
             runs=tuple(runs),
@@ -180,8 +182,7 @@ class _Bench:
             shortcuts=tuple(dict.fromkeys(self._shortcuts(runs))),
         )
 
-    def saved(self, runs: Sequence[Run], folder: Folder) -> DeviceResult:
-        result = self.result(runs)
+    def saved(self, result: DeviceResult, folder: Folder) -> DeviceResult:
         recording = self._recording(result)
         names = [_RESULT, _RECORDING] if recording else [_RESULT]
         result = dataclasses.replace(result, files=tuple(str(folder.path / n) for n in names))
@@ -202,8 +203,8 @@ class _Bench:
                 f"{params['hint_factor']} and the {params['padding']} padding."
             )
         cells = tuple(table_3(self.params, result.medians, " ".join([*notes, self._link_note()])))
-        machine = {key: value for key, value in result.machine.items() if type(value) in (str, int)}
-        machine |= {
+        machine = {
+            **result.machine,
             "client": "emulated" if result.emulated else "phone",
             "server_processor": result.server_machine["processor"],
         }
