@@ -41,7 +41,7 @@ Array<uint8_t> evaluate(const PreparedOprf& oprf, const py::bytes& key,
   return outputs;
 }
 
-void bind_client(py::module_& module) {
+void bind_client(const py::module_& module) {
   py::class_<Precomputation>(module, "Precomputation")
       .def_property_readonly("total", &Precomputation::total)
       .def_property_readonly("spent", &Precomputation::spent)

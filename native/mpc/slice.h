@@ -37,7 +37,7 @@ struct Slice {
     Words repeated;
     for (size_t i = 0; i < sizeof(Words) / 8; ++i)
       repeated[i] = i % 2 == 0 ? block.low : block.high;
-    for (size_t i = 0; i < kVectors; ++i) vectors[i] ^= repeated;
+    for (Words& words : vectors) words ^= repeated;
     return *this;
   }
 

@@ -93,11 +93,29 @@ def test_a_connection_beyond_the_limit_is_told_so(build, limit):
         assert works(servers)
 
 
-def test_large_requests_wait_while_too_many_bytes_are_held(build, monkeypatch):
-    monkeypatch.setattr(conversation, "MOST_BYTES_HELD", 0)
-    with serving(build(), tls=False) as servers, socket_to(servers.servers[0].address) as line:
-        assert b"busy" in reply_to(line, claiming(2**22) + bytes(2**21)).parts[0]
+def test_requests_are_refused_while_too_many_bytes_are_held(build, monkeypatch):
+    monkeypatch.setattr(conversation, "MOST_BYTES_HELD", 2**19)
+    with serving(build(), tls=False) as servers:
+        for data in (claiming(2**22) + bytes(2**21), claiming(2**19) + bytes(2**19)):
+            with socket_to(servers.servers[0].address) as line:
+                assert b"busy" in reply_to(line, data).parts[0]
+        time.sleep(0.3)
         assert works(servers)
+
+
+def test_a_batch_that_is_always_refused_does_not_wedge_the_state(build, tmp_path):
+    with serving(build(oprf="none"), max_message="16KiB") as servers:
+        with pytest.raises(ProtocolError, match=r"the limit is 16\.00 KiB"):
+            works(servers, state=tmp_path / "state", capacity=1024)
+        assert works(servers, state=tmp_path / "state")
+
+
+def test_a_server_that_is_down_is_explained_through_a_shaped_link_too(build):
+    with serving(build()) as servers:
+        servers.servers[1].close()
+        for network in (None, "lan"):
+            with pytest.raises(ProtocolError, match=r"online server .*: connection refused"):
+                works(servers, network=network)
 
 
 @pytest.mark.parametrize("oprf", ["dh", "gc-lowmc"])
@@ -190,7 +208,7 @@ def test_a_certificate_for_another_host_is_refused(build, tmp_path):
     options = {"role": "offline", "cert": files.offline, "listen": "127.0.0.2:0"}
     with (
         discolab.serve(build(protocol="krs19"), **options) as server,
-        pytest.raises(ProtocolError, match="mismatch"),
+        pytest.raises(ProtocolError, match="for another host"),
     ):
         discolab.discover([], servers=[server], ca=files.ca)
 

@@ -43,10 +43,13 @@ class Address:
         """Of a numeric address."""
         return ipaddress.ip_address(self.host).is_loopback
 
+    @property
+    def family(self) -> socket.AddressFamily:
+        return socket.AF_INET6 if ":" in self.host else socket.AF_INET
+
     def listening_socket(self) -> socket.socket:
         """On a numeric address."""
-        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
-        return socket.create_server((self.host, self.port), family=family, backlog=1024)
+        return socket.create_server((self.host, self.port), family=self.family, backlog=1024)
 
 
 def reason_of(error: OSError) -> str:

@@ -118,6 +118,14 @@ class Streamed:
         ).encode()
 
 
+class UnreachableError(ProtocolError):
+    """No answer came, so the request may or may not have been seen."""
+
+
+class RefusalError(ProtocolError):
+    """A server got the request, and will not answer it."""
+
+
 class VersionGoneError(ProtocolError):
     """The client can start again from the server's current version."""
 
@@ -139,7 +147,7 @@ def error_in(refusal: Message, sender: str) -> ProtocolError:
     (part,) = refusal.expect(Kind.REFUSAL, NO_STAMP, 1)
     text = part[1 : 1 + _MOST_REASON_BYTES].decode(errors="replace")
     reason = "".join(char if char.isprintable() else "?" for char in text)
-    kind = VersionGoneError if part[:1] == b"\1" else ProtocolError
+    kind = VersionGoneError if part[:1] == b"\1" else RefusalError
     return kind(f"{sender} refused: {reason}")
 
 

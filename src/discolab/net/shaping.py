@@ -77,6 +77,7 @@ class Relay:
         self._up = _Lane(link.upload, link.rtt / 2)
         self._down = _Lane(link.download, link.rtt / 2)
         self._listeners = [Address("127.0.0.1", 0).listening_socket() for _ in servers]
+        self.failures: dict[Address, OSError] = {}
         self._open = set(self._listeners)
         self.addresses = [Address(*listener.getsockname()) for listener in self._listeners]
         for listener, server in zip(self._listeners, servers, strict=True):
@@ -98,7 +99,11 @@ class Relay:
     def _join(self, client: socket.socket, server: Address) -> None:
         with suppress(OSError), ExitStack() as stack:
             stack.enter_context(client)
-            far = stack.enter_context(socket.create_connection((server.host, server.port)))
+            try:
+                far = stack.enter_context(socket.create_connection((server.host, server.port)))
+            except OSError as error:
+                self.failures[server] = error
+                raise
             for connection in (client, far):
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self._open.add(connection)

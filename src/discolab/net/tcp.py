@@ -4,7 +4,7 @@ import math
 import socket
 import ssl
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,9 +14,17 @@ from discolab.ledger import Meter, Party
 from discolab.machine import available_memory
 from discolab.net.addresses import Address, reason_of
 from discolab.net.framing import STEP_BYTES, message_reader
-from discolab.net.messages import COPIES_IN_TRANSIT, Header, Kind, Message, error_in
+from discolab.net.messages import (
+    COPIES_IN_TRANSIT,
+    Header,
+    Kind,
+    Message,
+    UnreachableError,
+    error_in,
+)
 
 _CONNECT_SECONDS = 15
+_OTHER_HOST = (62, 64)  # OpenSSL's codes for a name and an address that do not match.
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,8 @@ class Route:
     places: Sequence[Address]
     """Numeric, and tried in turn."""
     tls: ssl.SSLContext | None
+    relay_failure: Callable[[], OSError | None] = lambda: None
+    """Why a relay on the way could not reach the server."""
 
 
 class _Line:
@@ -42,19 +52,20 @@ class _Line:
         self._last_used = 0.0
 
     def ask(self, request: bytes) -> bytes:
-        if time.monotonic() - self._last_used > self.idle_seconds / 2:
+        # From the request, since the server may finish long before its answer has arrived.
+        if (start := time.monotonic()) - self._last_used > self.idle_seconds / 2:
             self.close()
         try:
             connection = self._socket or self._open()
             # A server that refuses a request before its end still says why.
             with suppress(ConnectionError):
-                for start in range(0, len(request), STEP_BYTES):
-                    connection.sendall(request[start : start + STEP_BYTES])
+                for done in range(0, len(request), STEP_BYTES):
+                    connection.sendall(request[done : done + STEP_BYTES])
             answer = self._receive(connection)
         except (OSError, ProtocolError) as error:
             self.close()
-            raise ProtocolError(f"cannot use {self.name}: {self._explained(error)}") from None
-        self._last_used = time.monotonic()
+            raise UnreachableError(f"cannot use {self.name}: {self._explained(error)}") from None
+        self._last_used = start
         return answer
 
     def close(self) -> None:
@@ -66,20 +77,29 @@ class _Line:
             connection.close()
 
     def _open(self) -> socket.socket:
+        """The socket is stored before each wait, so that `close` can end it."""
         for place in (places := self._route.places):
+            self._socket = connection = socket.socket(place.family)
+            connection.settimeout(_CONNECT_SECONDS)
             try:
-                self._socket = socket.create_connection((place.host, place.port), _CONNECT_SECONDS)
+                connection.connect((place.host, place.port))
                 break
             except OSError:
-                if place is places[-1]:
+                connection.close()
+                if place is places[-1] or self._socket is None:
                     raise
-        assert self._socket is not None
-        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if tls := self._route.tls:
-            self._socket = tls.wrap_socket(self._socket, server_hostname=self._route.address.host)
-            self.certificate = self._socket.getpeercert(binary_form=True)
-        self._socket.settimeout(self._timeout)
-        return self._socket
+            self._socket = connection = tls.wrap_socket(
+                connection, server_hostname=self._route.address.host, do_handshake_on_connect=False
+            )
+            connection.do_handshake()
+            certificate = connection.getpeercert(binary_form=True)
+            if self.certificate not in (None, certificate):
+                raise ProtocolError("its certificate changed during the discovery; try again")
+            self.certificate = certificate
+        connection.settimeout(self._timeout)
+        return connection
 
     def _receive(self, connection: socket.socket) -> bytes:
         reader = message_reader(self._most_bytes)
@@ -93,10 +113,13 @@ class _Line:
         raise ConnectionResetError("it closed the connection")
 
     def _explained(self, error: OSError | ProtocolError) -> str:
+        error = self._route.relay_failure() or error
         if isinstance(error, ProtocolError):
             return str(error)
         if isinstance(error, ssl.SSLCertVerificationError):
-            return f"its certificate is not trusted ({reason_of(error)}); give its authority as ca"
+            if error.verify_code in _OTHER_HOST:
+                return "its certificate is for another host; certify takes this one in hosts"
+            return f"its certificate is not trusted ({reason_of(error)}); give its root as ca"
         if self._last_used or not isinstance(error, ConnectionResetError | ssl.SSLError):
             return reason_of(error)
         way_out = "is it serving with a cert?" if self._route.tls else "if it has a cert, give ca"
@@ -126,6 +149,7 @@ class TcpChannel:
             meter.count(party, "client", answers[party])
         for party, answer in answers.items():
             if Header.decode(answer).kind is Kind.REFUSAL:
+                self._hang_up()  # The server may be about to.
                 raise error_in(Message.decode(answer), self.lines[party].name)
         return answers
 

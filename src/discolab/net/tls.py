@@ -20,6 +20,8 @@ def server_context(certificate: Path, key: Path | None) -> ssl.SSLContext:
         context.load_cert_chain(certificate, key, refuse_password)
     except OSError as error:
         fault = "it needs a certificate and its key, in PEM; discolab certify makes them"
+        if getattr(error, "reason", None) == "KEY_VALUES_MISMATCH":
+            fault = "the key is not that of the first certificate"
         reason = fault if isinstance(error, ssl.SSLError) else reason_of(error)
         files = f"{certificate} and {key}" if key else certificate
         raise InputError(f"cannot use {files}: {reason}") from None

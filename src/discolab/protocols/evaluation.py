@@ -7,7 +7,7 @@ import numpy as np
 
 from discolab.arrays import Items, PhoneNumbers
 from discolab.errors import ProtocolError
-from discolab.net.messages import Kind, Message
+from discolab.net.messages import Kind, Message, UnreachableError
 from discolab.oprf.inputs import items_of, padded_inputs
 from discolab.oprf.interface import Oprf
 from discolab.oprf.prepared import PreparedClient, PreparedOprf, PreparedServer
@@ -106,6 +106,8 @@ class Evaluator:
             # The server may have dropped its half. New OTs tell it nothing of the same inputs.
             try:
                 return self._online(numbers, capacity)
+            except UnreachableError:
+                raise
             except ProtocolError:
                 self.shortcuts = (_REFUSED,)
         meter, runner = self._link.ledger.meter("base", "oprf"), self._link.runner

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from discolab.errors import InputError, ProtocolError
@@ -48,8 +49,12 @@ def connected(
             relay = stack.enter_context(
                 closing(Relay([r.places[0] for r in routes.values()], link))
             )
-            shaped = zip(routes.items(), relay.addresses, strict=True)
-            routes = {party: replace(route, places=[near]) for (party, route), near in shaped}
+            routes = {
+                party: replace(
+                    route, places=[near], relay_failure=partial(relay.failures.get, route.places[0])
+                )
+                for (party, route), near in zip(routes.items(), relay.addresses, strict=True)
+            }
         yield stack.enter_context(closing(TcpChannel(routes, timeout)))
 
 

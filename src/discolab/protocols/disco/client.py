@@ -8,7 +8,7 @@ import numpy as np
 from discolab.arrays import Edits, Flags, Items, RowNumbers, Table
 from discolab.errors import ProtocolError
 from discolab.ledger import Meter, Party, Phase
-from discolab.net.messages import Kind, Message, Stamp
+from discolab.net.messages import Kind, Message, RefusalError, Stamp
 from discolab.oprf.inputs import padded_items
 from discolab.pir.interface import DUMMY
 from discolab.pir.partitioned import PartitionedClient
@@ -105,7 +105,10 @@ class Client:
         A second, different request from one hint would give the rows away.
         """
         if self._unanswered:
-            self._exchange_unanswered(self._ledger.meter("online", "pir"))
+            try:
+                self._exchange_unanswered(self._ledger.meter("online", "pir"))
+            except RefusalError:  # It may be beyond a limit, and then would be refused for ever.
+                self.set_up()
 
     def memory_bytes(self) -> int:
         return self._pir.memory_bytes()

@@ -15,7 +15,7 @@ from discolab.service.server.admission import Admission
 from discolab.service.server.editions import Editions
 
 MOST_BYTES_HELD = 2**31
-"""Over all connections. Beyond it, requests of more than one step are refused."""
+"""Of requests and answers, over all connections."""
 
 _LINGER_SECONDS = 2
 
@@ -31,6 +31,8 @@ class Shared:
     admission: Admission
     workers: ThreadPoolExecutor
     hint_workers: ThreadPoolExecutor
+    greeter: ThreadPoolExecutor
+    """A hello may wait for a new version to load, and must not keep others waiting."""
     bytes_held: int = 0
 
 
@@ -55,7 +57,7 @@ class Conversation:
                 await self._answer(await self._receive())
                 self._hold(-self._held)
         except ProtocolError as error:
-            log.info("closed a connection of %s: no message, or too large a one", self._client)
+            log.info("closed a connection of %s: no message, or no room for it", self._client)
             await self.dismiss(error)
         except EOFError:
             self._writer.close()  # The end of the last answer may still be on its way.
@@ -78,12 +80,12 @@ class Conversation:
         needed = next(reader)
         try:
             while True:
+                if self._held:
+                    self._require_room()
                 # A deadline for each step, so that a trickle of bytes does not renew it.
                 step_end = self._held + STEP_BYTES
                 async with asyncio.timeout(params.idle_seconds):
                     while self._held < step_end:
-                        if self._held >= STEP_BYTES and self._shared.bytes_held > MOST_BYTES_HELD:
-                            raise ProtocolError("the server is busy; try again later")
                         piece = await self._reader.readexactly(needed)
                         self._hold(needed)
                         needed = reader.send(piece)
@@ -92,7 +94,11 @@ class Conversation:
 
     async def _answer(self, request: bytes) -> None:
         shared, in_thread = self._shared, asyncio.get_running_loop().run_in_executor
-        reply = await in_thread(shared.workers, self._reply, request)
+        header = Header.decode(request)
+        if header.kind is not Kind.HELLO:
+            self._require_room()
+        pool = shared.greeter if header.kind is Kind.HELLO else shared.workers
+        reply = await in_thread(pool, self._reply, header, request)
         if isinstance(reply, bytes):
             await self._send(reply)
             return
@@ -106,8 +112,8 @@ class Conversation:
         finally:
             upcoming.cancel()
 
-    def _reply(self, request: bytes) -> bytes | Streamed:
-        shared, header = self._shared, Header.decode(request)
+    def _reply(self, header: Header, request: bytes) -> bytes | Streamed:
+        shared = self._shared
         try:
             if header.kind is Kind.HELLO:
                 Message.decode(request).expect(Kind.HELLO, NO_STAMP, 0)
@@ -127,6 +133,10 @@ class Conversation:
             async with asyncio.timeout(self._shared.params.idle_seconds):
                 await self._writer.drain()
         self._hold(-len(data))
+
+    def _require_room(self) -> None:
+        if self._shared.bytes_held > MOST_BYTES_HELD:
+            raise ProtocolError("it is busy; try again later")
 
     def _hold(self, count: int) -> None:
         self._held += count

@@ -57,10 +57,10 @@ class Editions:
                 try:
                     self._switch_to(from_newest(self._folder, self._load))
                     self._seen = mark
-                except InputError as error:  # It may still be being copied.
+                except Exception as error:  # Most likely it is still being copied.
                     now = time.monotonic()
                     self._pause_until = now + max(_LEAST_PAUSE, 2 * (now - start))
-                    if self._complaint != (complaint := str(error)):
+                    if self._complaint != (complaint := str(error) or type(error).__name__):
                         log.warning("still serving %s: %s", newest.greeting.stamp, complaint)
                     self._complaint = complaint
             return self._held[0]

@@ -39,11 +39,9 @@ class Server:
         """HOST:PORT, with the port that was chosen."""
         self._listener = listener
         self._tls = tls
-        self._pools = [
-            ThreadPoolExecutor(size)
-            for size in (max(_LEAST_WORKERS, params.threads), params.hints_at_once)
-        ]
-        self._shared = Shared(params, editions, Admission(params), self._pools[0], self._pools[1])
+        workers = ThreadPoolExecutor(max(_LEAST_WORKERS, params.threads))
+        self._pools = (workers, ThreadPoolExecutor(params.hints_at_once), ThreadPoolExecutor(1))
+        self._shared = Shared(params, editions, Admission(params), *self._pools)
         self._clients: Counter[str] = Counter()
         self._stopping, self._stopped = threading.Event(), threading.Event()
         self._loop = asyncio.new_event_loop()
