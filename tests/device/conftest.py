@@ -1,8 +1,6 @@
-import json
 import os
 import shlex
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
@@ -20,19 +18,26 @@ class StandIn:
         self.home = home
         for name in ("bin", "tmp", "reversed", "scratch"):
             (home / name).mkdir(parents=True)
-        (home / "reversed" / SOMEBODY_ELSES_PORT).write_text("1")
-        script = shlex.join([sys.executable, "-SI", str(Path(__file__).with_name("adb.py"))])
-        (home / "bin/adb").write_text(f'#!/bin/sh\nexec {script} "$@"\n')
-        (home / "bin/adb").chmod(0o755)
+        (home / "reversed" / SOMEBODY_ELSES_PORT).write_text("1\n")
+        (home / "bin/adb").symlink_to(Path(__file__).with_name("adb"))
         (home / "calls").touch()
         self.set()
 
-    def set(self, properties=(), **settings):
-        phone = {"devices": {"A1": "device"}, "properties": PROPERTIES | dict(properties)}
-        (self.home / "phone.json").write_text(json.dumps(phone | settings))
+    def set(self, properties=(), devices=(("A1", "device"),), **changes):
+        cases = "".join(f"{k}) echo {v};; " for k, v in (PROPERTIES | dict(properties)).items())
+        settings = {
+            "devices": "".join(f"{name}\t{state}\r\n" for name, state in dict(devices).items()),
+            "getprop": f"getprop() {{ case $1 in {cases}*) echo;; esac; }}",
+            "serial": "A1",
+            "client": 'exec qemu-aarch64 "$0.elf" "$@"',
+            "old": "",
+            "lost_after": "no such command",
+        }
+        lines = (f"{k}={shlex.quote(str(v or ''))}\n" for k, v in (settings | changes).items())
+        (self.home / "settings").write_text("".join(lines))
 
     def calls(self):
-        return [json.loads(line) for line in (self.home / "calls").read_text().splitlines()]
+        return (self.home / "calls").read_text().splitlines()
 
     def leftovers(self):
         """On the phone, among its ports, and in this machine's temporary folder."""

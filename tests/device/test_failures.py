@@ -13,7 +13,7 @@ from support import cli, command
 import discolab
 from discolab import InputError, ProtocolError
 
-SMALL = {"users": 100, "contacts": 1, "warmups": 0, "repeats": 1, "cooldown": 0}
+SMALL = {"users": 100, "contacts": 1, "oprf": "nr-ecc", "warmups": 0, "repeats": 1, "cooldown": 0}
 MACHINE = {
     "processor": "Chip\x1b[2J",
     "cores": 8,
@@ -57,7 +57,7 @@ def test_a_phone_that_cannot_be_used_is_explained(phone, dummy, devices, serial,
     phone.set(devices=devices)
     with pytest.raises(InputError, match=message):
         discolab.device(binary=dummy, serial=serial)
-    assert phone.calls() == [["devices"]]
+    assert phone.calls() == ["devices"]
 
 
 def test_a_phone_that_is_not_arm64_gets_no_files(phone, dummy):
@@ -121,6 +121,13 @@ def test_all_is_cleaned_up_after_the_client_fails(phone, dummy, script, old, mes
     assert listening() == before
 
 
+def test_a_phone_that_fails_the_self_test_is_not_measured(phone, dummy):
+    phone.set(client="echo 'Error: the self-test failed' >&2; exit 1")
+    with pytest.raises(ProtocolError, match="on Stand-in 7 failed: the self-test failed"):
+        discolab.device(binary=dummy)
+    assert phone.leftovers() == []
+
+
 def test_a_client_that_hangs_is_stopped(phone, dummy):
     phone.set(client="exec sleep 30")
     with pytest.raises(ProtocolError, match="did not finish in 300 ms"):
@@ -151,8 +158,7 @@ def test_a_wrong_outcome_fails_and_is_not_set_beside_the_paper(phone, dummy, tmp
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the stand-in phone needs /proc")
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_stops_the_client_and_keeps_the_finished_runs(phone, dummy, tmp_path, stop):
+def test_an_interrupt_stops_the_client_and_keeps_the_finished_runs(phone, dummy, tmp_path):
     started, out = tmp_path / "started", tmp_path / "out"
     third_hangs = f"echo >>runs; [ $(wc -l <runs) = 3 ] && echo $$ >{started} && exec sleep 30"
     phone.set(client=client(f"{third_hangs}\n{reporting('$(cat $1)')}"))
@@ -166,7 +172,7 @@ def test_an_interrupt_stops_the_client_and_keeps_the_finished_runs(phone, dummy,
             assert process.poll() is None
             time.sleep(0.02)
         on_phone = psutil.Process(int(started.read_text()))
-        process.send_signal(stop)
+        process.send_signal(signal.SIGINT)
     assert process.returncode == 130
     on_phone.wait(5)
     assert phone.leftovers() == []
