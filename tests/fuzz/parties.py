@@ -5,16 +5,20 @@ import io
 from functools import partial
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 from fuzz import mutation
 from fuzz.harness import Case
 from fuzz.scenes import Sessions, scenes_in
-from support import ROOT
+from support import ROOT, A
 
 from discolab import ProtocolError, _native
+from discolab.ledger import Ledger
 from discolab.net.framing import STEP_BYTES, message_reader
 from discolab.net.messages import Header, Kind, Message, Stamp, error_in, refusal_for
 from discolab.params import Design, ServeParams
+from discolab.phones.processes import Finished
+from discolab.phones.reports import Report, ask
 from discolab.protocols.catalogue import Catalogue, Listing
 from discolab.protocols.hello import Greeting, Terms
 from discolab.service.server.admission import Admission
@@ -57,6 +61,27 @@ def messages(_):
     yield Case("catalogue", CATALOGUE, read_catalogue, mutation.message)
     for name, greeting in GREETINGS.items():
         yield Case(f"{name}'s parameters", greeting, Greeting.decode, mutation.text_message)
+    yield Case("a phone's report", _report(), _read_report, mutation.json_value)
+
+
+def _report():
+    (ledger := Ledger()).meter("online", "pir").count("client", "online", b"request")
+    report = Report(
+        matches=[{"number": A}],
+        undetermined=[],
+        contact_count=1,
+        costs=ledger.costs(),
+        shortcuts=["A note."],
+        client_state_bytes=1,
+        peak_rss_bytes=1,
+        machine={"processor": "a", "cores": 1, "architecture": "b", "aes_backend": "c"},
+    )
+    return report.model_dump_json().encode()
+
+
+def _read_report(data):
+    printed = Finished(0, data.decode(errors="replace"), "")
+    ask(SimpleNamespace(name="it", run_client=lambda *_: printed), Report, [], 1)
 
 
 def _read_stream(data):
