@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 
 import pytest
 from fuzz import mutation
@@ -63,10 +64,12 @@ def test_a_label_for_other_results_is_refused(results, change):
 
 @pytest.mark.parametrize("design", ["layers", "lists"])
 def test_a_table_of_the_wrong_width_is_refused(design, tmp_path):
-    files = files_in(Scene(tmp_path, design).db)
+    files, discover = files_in(Scene(tmp_path, design).db), partial(discolab.discover, USERS[:1])
     for name in ("filter-1.table", "layer-2.table", "private/roster-3.table"):
         start, rows, row_bytes = mutation.TABLE_HEADER.unpack_from(files[name])
         header = mutation.TABLE_HEADER.pack(start, 2 * rows, row_bytes // 2)
         changed = with_checksums(files, name, header + files[name][len(header) :])
+        db = lay_out(tmp_path / "copy", changed)
+        use = partial(discolab.update, add=USERS[:1]) if "roster" in name else discover
         with pytest.raises(InputError, match="is damaged"):
-            discolab.update(lay_out(tmp_path / "copy", changed), add=USERS[:1])
+            use(db)

@@ -15,6 +15,7 @@ from discolab.protocols.interface import Assembly, Setting
 from discolab.protocols.versions import Dispatcher, History, list_handler
 from discolab.runner import Runner
 from discolab.store.database import FILTER, Database
+from discolab.store.documents import damaged
 from discolab.store.sessions import Sessions
 
 T = TypeVar("T")
@@ -51,6 +52,9 @@ class Holdings:
                 self._servers[stamp] = {"offline": list_handler(stamp, table.tobytes())}
                 continue
             setting = self.main if name == FILTER else assembly.for_layers().setting(entry.rows)
+            if table.shape[1] != setting.filter.row_bytes:
+                file = database.folder / manifest.tables[name].file
+                raise damaged(file, "its rows have the wrong width")
             self.settings[stamp], self._servers[stamp] = (
                 setting,
                 setting.servers(stamp, table, runner),

@@ -73,15 +73,16 @@ class Manifest(Document):
     """Whether the strategy ever does, so that clients should remember their contacts."""
 
     def is_consistent(self) -> bool:
-        bucket_bytes = -(-self.design.bucket_size * self.design.tag_bits // 8)
+        names = [FILTER, *(layer.table for layer in self.layers), *(log.table for log in self.logs)]
         row_bytes = {
-            FILTER: bucket_bytes,
-            **{each.table: _WORD_BYTES if each.is_list else bucket_bytes for each in self.layers},
+            FILTER: -(-self.design.bucket_size * self.design.tag_bits // 8),
+            **{layer.table: _WORD_BYTES for layer in self.layers if layer.is_list},
             **{log.table: 1 for log in self.logs},
         }
         versions = [self.filter_version, *(layer.version for layer in self.layers)]
         return (
-            row_bytes.items() <= {(name, entry.row_bytes) for name, entry in self.tables.items()}
+            self.tables.keys() >= set(names)
+            and all(self.tables[name].row_bytes == size for name, size in row_bytes.items())
             and versions == sorted(set(versions))
             and len(self.history) + 1 == self.version == versions[-1]
             and all(
