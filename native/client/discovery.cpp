@@ -26,8 +26,12 @@ void note_shortcuts(Context& context, uint64_t contacts) {
                  " batches of " + with_commas(capacity) +
                  ", and so the rough size of the address book. A higher capacity hides it.");
   }
+  context.note("A server's time is the client's wait for it, with the link's.");
+  if (context.options.ca_file.empty()) {
+    context.note("Plain TCP: whoever reads both links learns the lookups.");
+  }
   if (context.random.is_seeded()) {
-    context.note("Seeded: the client's randomness follows from a test's seed, so none is secret.");
+    context.note("Seeded: all that the client drew follows from the seed, so nothing is secret.");
   }
 }
 

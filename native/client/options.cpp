@@ -133,6 +133,9 @@ void apply(Option option, Options& options) {
 }
 
 void require_private_links(const Options& options) {
+  if (options.insecure && !options.ca_file.empty()) {
+    throw InputError("--ca asks for TLS, and --insecure for plain TCP; give one");
+  }
   const std::vector<Address>& servers = options.servers;
   if (servers.size() == 2 && servers[0].ip == servers[1].ip && servers[0].port == servers[1].port) {
     throw InputError(servers[0].text + " is given for both roles; one server would learn the " +

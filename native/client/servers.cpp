@@ -69,6 +69,12 @@ class Servers::Server {
 
   [[nodiscard]] std::string name() const { return "the server at " + address_.text; }
 
+  void require_within_limit(const std::string& option, uint64_t contacts) const {
+    if (contacts <= parameters.max_contacts) return;
+    throw InputError(option + " is " + with_commas(contacts) + ", and " + name() +
+                     " takes at most " + with_commas(parameters.max_contacts));
+  }
+
   Party role;
   Parameters parameters;
   Bytes certificate;
@@ -144,11 +150,8 @@ void Servers::greet(Meter& meter) {
     if (server.parameters.design != parameters().design) {
       throw ProtocolError("the two servers give different parameters for one database");
     }
-    if (options_.capacity > server.parameters.max_contacts) {
-      throw InputError("--capacity is " + with_commas(options_.capacity) + ", and " +
-                       server.name() + " takes at most " +
-                       with_commas(server.parameters.max_contacts));
-    }
+    server.require_within_limit("--capacity", options_.capacity);
+    server.require_within_limit("--prepare", options_.prepare);
   }
 }
 
@@ -169,7 +172,7 @@ void Servers::require_roles() const {
   const bool has_two = servers_.size() == 2;
   if (has_two && !servers_[0].certificate.empty() &&
       servers_[0].certificate == servers_[1].certificate) {
-    throw InputError(
+    throw ProtocolError(
         "both servers show one certificate; one server would learn the lookups, so name two");
   }
   if (!parameters().design.is_disco() && has_two) {
@@ -177,8 +180,8 @@ void Servers::require_roles() const {
   }
   for (const Server& server : servers_) {
     if (server.parameters.role != name_of(server.role)) {
-      throw InputError(server.name() + " has the role " + server.parameters.role + ", not " +
-                       std::string(name_of(server.role)) + "; give --servers OFFLINE,ONLINE");
+      throw ProtocolError(server.name() + " has the role " + server.parameters.role + ", not " +
+                          std::string(name_of(server.role)) + "; give --servers OFFLINE,ONLINE");
     }
   }
   if (parameters().design.is_disco() && !has_two) {
