@@ -100,7 +100,7 @@ void Table::look_up_batch(std::span<const Block> real_items, std::vector<Finding
                           Meter& meter) {
   // The padding is looked up too, or the client's speed would show how much of it there is.
   std::vector<Block> items(real_items.begin(), real_items.end());
-  context_.random.pad(items, context_.options.capacity);
+  context_.random.fork().pad(items, context_.options.capacity);
   // Always both buckets: stopping at a hit would show which contacts are registered.
   std::vector<int64_t> rows;
   for (const Block item : items) {
@@ -128,7 +128,7 @@ Table::Records Table::fetch_rows(std::span<const int64_t> rows, Meter& meter) {
   std::vector<int64_t> partition_of(rows.begin(), rows.end());
   for (int64_t& row : partition_of) row /= static_cast<int64_t>(shape_.pir.sets.rows);
   const std::vector<int64_t> plan =
-      plan_batch(partition_of, shape_.partitions, each, context_.random.block());
+      plan_batch(partition_of, shape_.partitions, each, context_.random.fork().block());
   const size_t round_slots = shape_.partitions * each;
   if (plan.size() > round_slots) {
     context_.note("Overflow: the servers saw an extra round, and so that a partition was crowded.");
