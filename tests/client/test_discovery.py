@@ -1,0 +1,208 @@
+"""The native client finds what the Python client finds, in the same bytes."""
+
+import json
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from support import Tap, design_for, phone, phones, serving, write_lines
+
+import discolab
+from discolab.registry import OPRFS, PROTOCOLS, UPDATES, choices_for
+from discolab.scheduling import paper_queries_per_partition, queries_per_partition
+
+CONTACTS = range(95, 105)
+USERS = list(range(95, 100))
+COMBINATIONS = [(protocol, oprf) for protocol in PROTOCOLS for oprf in choices_for(protocol, OPRFS)]
+EMULATED = [("disco", "dh"), ("disco", "gc-lowmc"), ("krs19", "nr-ecc"), ("krs19", "gc-aes")]
+
+
+def on_both(host, emulated):
+    return [("host", *case) for case in host] + [("arm64", *case) for case in emulated]
+
+
+def byte_rows(costs):
+    return [
+        [c[key] for key in ("phase", "step", "round", "party", "to", "bytes_sent")] for c in costs
+    ]
+
+
+def transcript(db, discover):
+    """What seeded servers got and sent, and the result."""
+    with serving(db, tls=False, _seed=1) as servers, ExitStack() as stack:
+        taps = [stack.enter_context(Tap(server.address)) for server in servers.servers]
+        result = discover(",".join(tap.address for tap in taps))
+    return [(bytes(tap.up), bytes(tap.down)) for tap in taps], result
+
+
+def assert_same_as_python(client, db, lines, state=False, **options):
+    """Each client gets its own copy of the database, whose sessions a server writes."""
+    contacts = write_lines(client.folder / "book.txt", [*phones(lines), phone(lines[0])])
+    options = {"capacity": 16} | options
+    ours, theirs = ((client.folder / name if state else None) for name in ("ours", "theirs"))
+    twin = shutil.copytree(
+        db, client.folder / "twin", dirs_exist_ok=True, ignore=lambda *_: ["sessions"]
+    )
+    wire, native = transcript(
+        db, lambda at: client.discover(contacts, at, seed=7, state=ours, **options)
+    )
+    expected, python = transcript(
+        twin, lambda at: discolab.discover(contacts, servers=at, _seed=7, state=theirs, **options)
+    )
+    python = json.loads(json.dumps(python.to_dict()))
+    assert wire == expected
+    assert byte_rows(native["costs"]) == byte_rows(python["costs"])
+    assert native["costs"][0].keys() == python["costs"][0].keys()
+    assert sum(cost["bytes_sent"] for cost in native["costs"]) == sum(
+        len(way) for link in wire for way in link
+    )
+    assert sorted(native["shortcuts"]) == sorted(python["shortcuts"])
+    for key in ("matches", "undetermined", "skipped", "contact_count", "link"):
+        assert native[key] == python[key]
+    if state:
+        files = [{p.name: p.read_bytes() for p in at.glob("*.state")} for at in (ours, theirs)]
+        assert files[0] == files[1]
+    return native
+
+
+@pytest.mark.parametrize(
+    ("client", "protocol", "oprf"), on_both(COMBINATIONS, EMULATED), indirect=["client"]
+)
+def test_each_protocol_and_oprf_finds_the_users_over_tls(client, build, protocol, oprf):
+    with serving(build(protocol=protocol, oprf=oprf)) as servers:
+        assert client.registered(CONTACTS, servers) == USERS
+
+
+SEEDED = [
+    ("disco", "none", {"capacity": 10, "threads": 3}),
+    ("disco", "dh", {"capacity": 4}),
+    ("disco", "gc-lowmc", {"capacity": 4, "prepare": 9}),
+    ("krs19", "nr-ecc", {"compression": "counts"}),
+    ("krs19", "gc-aes", {"capacity": 10, "prepare": 30}),
+]
+
+
+@pytest.mark.parametrize(
+    ("client", "protocol", "oprf", "options"), on_both(SEEDED, SEEDED[1:4]), indirect=["client"]
+)
+def test_under_a_seed_both_clients_send_and_store_the_same_bytes(
+    client, build, protocol, oprf, options
+):
+    db = build(protocol=protocol, oprf=oprf)
+    assert_same_as_python(client, db, CONTACTS, state=True, **options)
+
+
+@pytest.mark.parametrize("updates", ["in-place", "filter-delta"])
+def test_under_a_seed_both_clients_catch_up_in_the_same_bytes(client, build, updates):
+    db = build(updates=updates, **design_for(updates))
+    assert_same_as_python(client, db, CONTACTS, state=True)
+    for day in range(2):
+        discolab.update(db, add=[phone(100 + day)], remove=[phone(95 + day)])
+    found = assert_same_as_python(client, db, CONTACTS, state=True)
+    assert [match["number"] for match in found["matches"]] == phones(range(97, 102))
+
+
+def test_both_clients_name_the_same_contacts_as_undetermined(client, build):
+    db = build(oprf="none", hint_factor=1, tag_bits=21)
+    assert assert_same_as_python(client, db, range(80, 140), capacity=64)["undetermined"]
+
+
+def test_a_filter_of_two_pieces_is_downloaded_and_stored_whole(client, build, tmp_path):
+    sparse = {"bucket_size": 16, "tag_bits": 64, "load_factor": 0.01, "pad_to": 90_000}
+    with serving(build(protocol="krs19", **sparse)) as servers:
+        assert client.registered(CONTACTS, servers, state=tmp_path / "state") == USERS
+        found = client.discover(CONTACTS, servers, state=tmp_path / "state")
+    assert (len(found["matches"]), found["client_state_bytes"]) == (5, 2**27)
+
+
+@pytest.mark.parametrize("updates", UPDATES.built_in)
+def test_joins_departures_and_returns_are_found_under_each_strategy(
+    client, build, tmp_path, updates
+):
+    db = build(updates=updates, merge_every=4, tag_bits=30, **design_for(updates))
+    users, state = set(USERS), tmp_path / "state"
+    with serving(db) as servers:
+        assert client.registered(CONTACTS, servers, state=state) == USERS
+        for joins, departures in ([100, 101], [95]), ([95], [100]), ([102], [95]), ([100], [96]):
+            discolab.update(db, add=phones(joins), remove=phones(departures))
+            users = users - set(departures) | set(joins)
+            assert client.registered(CONTACTS, servers, state=state) == sorted(users)
+        assert client.registered(CONTACTS, servers) == sorted(users)
+
+
+def test_a_filter_that_grew_is_set_up_afresh(client, build, tmp_path):
+    db = build(oprf="none")
+    with serving(db) as servers:
+        client.discover(CONTACTS, servers, state=tmp_path / "state")
+        assert discolab.update(db, add=phones(range(102, 600))).grew
+        found = client.registered(CONTACTS, servers, state=tmp_path / "state")
+    assert found == [*USERS, 102, 103, 104]
+
+
+def test_rounds_share_one_set_up_and_one_base_phase(client, build):
+    with serving(build(oprf="gc-lowmc")) as servers:
+        found = client.discover(CONTACTS, servers, "--index", rounds=3, prepare=48, threads=2)
+        unindexed = client.discover(CONTACTS, servers)
+    sent = {(c["phase"], c["step"], c["round"]) for c in found["costs"] if c["bytes_sent"]}
+    once = {("online", "filter", 0), ("client_setup", "hints", 0), ("base", "oprf", 0)}
+    assert sent == once | {("online", step, n) for step in ("oprf", "pir") for n in range(3)}
+    assert len(found["matches"]) == 5
+    assert found["client_state_bytes"] > unindexed["client_state_bytes"]
+    waits = [cost for cost in found["costs"] if cost["party"] != "client"]
+    assert all(cost["seconds"] > 0 and cost["cpu_seconds"] == 0 for cost in waits)
+    assert found["params"].items() >= {"oprf": "gc-lowmc", "capacity": 16, "threads": 2}.items()
+    assert found["peak_rss_bytes"] > 2**20
+
+
+def test_circuits_beyond_the_memory_limit_wait_in_a_temporary_file(client, build, tmp_path):
+    options = {"capacity": 600, "prepare": 1800, "state": tmp_path / "state"}
+    with serving(build(protocol="krs19", oprf="gc-aes"), tls=False) as servers:
+        assert client.registered(range(-1700, 1), servers, **options) == [0]
+
+
+def test_the_papers_padding_is_one_request_more_a_partition(client, build):
+    def lookups(padding):
+        costs = client.discover(CONTACTS, servers, capacity=64, padding=padding)["costs"]
+        answers = next(c for c in costs if (c["step"], c["party"]) == ("pir", "online"))
+        return (answers["bytes_sent"] - 32 - 4 * 8) / 4 / 24
+
+    with serving(build(oprf="none")) as servers:
+        assert lookups("least") == queries_per_partition(64, 4)
+        assert lookups("paper") == paper_queries_per_partition(64, 4)
+
+
+def test_a_file_of_contacts_may_be_untidy(client, build, tmp_path):
+    one, two = phones([1, 2])
+    spaced = f"{two[:2]} {two[2:5]}\xa0{two[5:]}"
+    odd = ["202555", 'Zoë "\x1b[2J"', "+123", "+" + "1" * 20, "+0123456789", f"{one},{two}"]
+    text = "\r\n".join([f"\ufeff{one}", "", f" {spaced}\t", f"{one}\r{phone(500)}", *odd])
+    (path := tmp_path / "untidy.txt").write_bytes(text.encode() + b"\n\xff")
+    with serving(build(oprf="none")) as servers:
+        found, shown = client.discover(path, servers), client.attempt(path, servers).stdout
+        assert client.discover([], servers)["contact_count"] == 0
+    assert [(match["number"], len(match["names"])) for match in found["matches"]] == [
+        (one, 2),
+        (two, 1),
+    ]
+    assert [skipped["line"] for skipped in found["skipped"]] == list(range(6, 13))
+    assert found["skipped"][1]["text"] == 'Zoë "?[2J"'
+    assert shown.startswith(f"Registered: 2 of 3\n  {one}\n  {two}\nSkipped line 6")
+
+
+@pytest.mark.parametrize("client", ["host", "arm64"], indirect=True)
+def test_the_self_test_passes(client):
+    result = json.loads(client.run("--selftest", "--json").stdout)
+    assert result["passed"]
+    assert all(check["passed"] for check in result["checks"])
+    machine = result["machine"]
+    assert machine["aes_backend"] == "armv8" or len(client.program) == 1
+    assert machine.keys() == {
+        *("processor", "cores", "architecture", "aes_backend"),
+        *("temperature_celsius", "battery_percent"),
+    }
+
+
+def test_the_benchmark_times_each_kernel(client):
+    kernels = json.loads(client.run("--bench", "--threads", "1", "--json").stdout)["kernels"]
+    assert {"client set-up", "dh blinding", "gc-aes evaluating"} <= {k["name"] for k in kernels}
+    assert all(k["seconds"] > 0 and k["count"] > 0 and k["threads"] == 1 for k in kernels)
