@@ -22,7 +22,7 @@ std::string replaced(std::string_view text, std::string_view old, std::string_vi
 
 /// With \n alone between lines. Joined files have byte order marks in the middle too.
 std::string plain_text(std::string_view file) {
-  std::string text = replaced(replaced(file, "\r\n", "\n"), "\r", "\n");
+  const std::string text = replaced(replaced(file, "\r\n", "\n"), "\r", "\n");
   return replaced(replaced(text, "\xef\xbb\xbf", ""), "\xc2\xa0", " ");
 }
 

@@ -17,7 +17,7 @@ namespace client {
 
 class Frame : public Message {
  public:
-  Frame() : Message{} {}
+  Frame() : Message{MessageKind::kRefusal, {}, {}} {}
   explicit Frame(Bytes bytes, Message (*decode)(ByteView) = decode_message)
       : Message(decode(bytes)), bytes_(std::move(bytes)) {}
 

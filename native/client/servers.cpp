@@ -39,6 +39,17 @@ Bytes receive_message(Socket& socket, uint64_t most_bytes, Patience patience) {
   return bytes;
 }
 
+/// A server may refuse a request by its first bytes, and say why before it hangs up.
+std::optional<Frame> parting_refusal(Socket& socket, Patience patience) {
+  try {
+    Frame answer(receive_message(socket, kMostTextBytes, {0, patience.is_abandoned}));
+    if (answer.kind == MessageKind::kRefusal) return answer;
+    return std::nullopt;
+  } catch (const LinkError&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 class Servers::Server {
@@ -96,9 +107,7 @@ class Servers::Server {
     try {
       socket->send(request, patience);
     } catch (const LinkError&) {
-      // A server may refuse a request by its first bytes, and say why before it hangs up.
-      Frame answer(receive_message(*socket, kMostTextBytes, {0, patience.is_abandoned}));
-      if (answer.kind == MessageKind::kRefusal) return answer;
+      if (auto refusal = parting_refusal(*socket, patience)) return std::move(*refusal);
       throw;
     }
     meter.count(Party::kClient, role, request.size());

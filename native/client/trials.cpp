@@ -30,7 +30,7 @@ uint64_t digest_of(ByteView bytes) { return load<uint64_t>(Sha256().add(bytes).f
 /// The result of `work`, whose time is added to the trial's timing of that name.
 auto measured(Trial& trial, const Timing& step, const auto& work) {
   const double start = wall_seconds();
-  auto result = work();
+  auto result = work();  // NOLINT(misc-const-correctness): most results are moved out.
   const double seconds = wall_seconds() - start;
   if (trial.timings.empty() || trial.timings.back().name != step.name) {
     trial.timings.push_back(step);
