@@ -3,6 +3,7 @@
 #include <chrono>
 #include <thread>
 
+#include "client/refusal.h"
 #include "client/socket.h"
 #include "client/text.h"
 
@@ -75,7 +76,7 @@ class Servers::Server {
     const std::string_view reason = text_of(said).substr(said.empty() ? 0 : 1);
     const std::string text = name() + " refused: " + printable(reason, kMostRefusalCharacters);
     if (!said.empty() && said[0] == 1) throw VersionGone(text);
-    throw ProtocolError(text);
+    throw Refusal(text);
   }
 
   [[nodiscard]] std::string name() const { return "the server at " + address_.text; }

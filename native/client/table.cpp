@@ -1,5 +1,6 @@
 #include "client/table.h"
 
+#include "client/refusal.h"
 #include "cuckoo/edit_log.h"
 #include "pir/batch.h"
 #include "pir/schedule.h"
@@ -23,6 +24,8 @@ uint64_t TableShape::most_hint_bytes() const {
 }
 
 void Table::set_up(Phase phase) {
+  partitions_.clear();
+  unanswered_ = {};
   Meter& meter = context_.ledger.meter(phase, Step::kHints);
   {
     const Frame hints =
@@ -81,8 +84,12 @@ void Table::refresh_index() {
 
 std::vector<Finding> Table::look_up(std::span<const Block> items) {
   Meter& meter = context_.ledger.meter(Phase::kOnline, Step::kPir);
-  // Byte for byte: a second, different request from one hint would give the rows away.
-  if (!unanswered_[0].empty()) exchange_unanswered(meter);
+  try {
+    // Byte for byte: a second, different request from one hint would give the rows away.
+    if (!unanswered_[0].empty()) exchange_unanswered(meter);
+  } catch (const Refusal&) {  // It may be beyond a limit, and then would be refused for ever.
+    set_up(Phase::kClientSetup);
+  }
   std::vector<Finding> findings;
   for (const auto batch : batches_of(items, context_.options.capacity)) {
     look_up_batch(batch, findings, meter);

@@ -172,6 +172,20 @@ def test_a_version_that_is_gone_starts_the_discovery_again(client, plain, refusa
     assert asked == [Kind.HELLO, Kind.PIR_REQUEST] * 4
 
 
+def test_a_batch_that_is_refused_twice_costs_its_hints(client, plain, tmp_path):
+    offline, online = plain.servers
+    refusals = iter([refusal(b"\0too large")] * 2)
+
+    def alter(kind, answer):
+        return next(refusals, answer) if kind is Kind.PIR_REQUEST else answer
+
+    with altered(online, alter) as relay:
+        both, state = f"{offline.address},{relay}", tmp_path / "state"
+        assert "too large" in client.refusal(1, ONE, both, state=state)
+        assert client.registered(ONE, both, state=state) == ONE
+    assert client.traffic["client_setup"] > 0
+
+
 def test_what_a_server_sends_is_bounded_and_defanged(client, plain):
     offline, online = plain.servers
     endless = refusal(b"")[:32] + (2**62).to_bytes(8, "little")
