@@ -37,7 +37,7 @@ from discolab.store.sessions import Sessions
 _Path = str | os.PathLike[str]
 
 _SEEDED = "Seeded: all that the client drew follows from the seed, so nothing is secret."
-_MOST_STARTS = 3
+_MOST_STARTS = 4
 
 
 def discover(
