@@ -3,6 +3,7 @@
 #include <chrono>
 #include <thread>
 
+#include "client/refusal.h"
 #include "client/socket.h"
 #include "client/text.h"
 
@@ -39,6 +40,17 @@ Bytes receive_message(Socket& socket, uint64_t most_bytes, Patience patience) {
   return bytes;
 }
 
+/// A server may refuse a request by its first bytes, and say why before it hangs up.
+std::optional<Frame> parting_refusal(Socket& socket, Patience patience) {
+  try {
+    Frame answer(receive_message(socket, kMostTextBytes, {0, patience.is_abandoned}));
+    if (answer.kind == MessageKind::kRefusal) return answer;
+    return std::nullopt;
+  } catch (const LinkError&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 class Servers::Server {
@@ -64,10 +76,16 @@ class Servers::Server {
     const std::string_view reason = text_of(said).substr(said.empty() ? 0 : 1);
     const std::string text = name() + " refused: " + printable(reason, kMostRefusalCharacters);
     if (!said.empty() && said[0] == 1) throw VersionGone(text);
-    throw ProtocolError(text);
+    throw Refusal(text);
   }
 
   [[nodiscard]] std::string name() const { return "the server at " + address_.text; }
+
+  void require_within_limit(const std::string& option, uint64_t contacts) const {
+    if (contacts <= parameters.max_contacts) return;
+    throw InputError(option + " is " + with_commas(contacts) + ", and " + name() +
+                     " takes at most " + with_commas(parameters.max_contacts));
+  }
 
   Party role;
   Parameters parameters;
@@ -90,9 +108,7 @@ class Servers::Server {
     try {
       socket->send(request, patience);
     } catch (const LinkError&) {
-      // A server may refuse a request by its first bytes, and say why before it hangs up.
-      Frame answer(receive_message(*socket, kMostTextBytes, {0, patience.is_abandoned}));
-      if (answer.kind == MessageKind::kRefusal) return answer;
+      if (auto refusal = parting_refusal(*socket, patience)) return std::move(*refusal);
       throw;
     }
     meter.count(Party::kClient, role, request.size());
@@ -144,11 +160,8 @@ void Servers::greet(Meter& meter) {
     if (server.parameters.design != parameters().design) {
       throw ProtocolError("the two servers give different parameters for one database");
     }
-    if (options_.capacity > server.parameters.max_contacts) {
-      throw InputError("--capacity is " + with_commas(options_.capacity) + ", and " +
-                       server.name() + " takes at most " +
-                       with_commas(server.parameters.max_contacts));
-    }
+    server.require_within_limit("--capacity", options_.capacity);
+    server.require_within_limit("--prepare", options_.prepare);
   }
 }
 
@@ -169,7 +182,7 @@ void Servers::require_roles() const {
   const bool has_two = servers_.size() == 2;
   if (has_two && !servers_[0].certificate.empty() &&
       servers_[0].certificate == servers_[1].certificate) {
-    throw InputError(
+    throw ProtocolError(
         "both servers show one certificate; one server would learn the lookups, so name two");
   }
   if (!parameters().design.is_disco() && has_two) {
@@ -177,8 +190,8 @@ void Servers::require_roles() const {
   }
   for (const Server& server : servers_) {
     if (server.parameters.role != name_of(server.role)) {
-      throw InputError(server.name() + " has the role " + server.parameters.role + ", not " +
-                       std::string(name_of(server.role)) + "; give --servers OFFLINE,ONLINE");
+      throw ProtocolError(server.name() + " has the role " + server.parameters.role + ", not " +
+                          std::string(name_of(server.role)) + "; give --servers OFFLINE,ONLINE");
     }
   }
   if (parameters().design.is_disco() && !has_two) {

@@ -1,5 +1,6 @@
 #include "client/table.h"
 
+#include "client/refusal.h"
 #include "cuckoo/edit_log.h"
 #include "pir/batch.h"
 #include "pir/schedule.h"
@@ -23,6 +24,8 @@ uint64_t TableShape::most_hint_bytes() const {
 }
 
 void Table::set_up(Phase phase) {
+  partitions_.clear();
+  unanswered_ = {};
   Meter& meter = context_.ledger.meter(phase, Step::kHints);
   {
     const Frame hints =
@@ -81,8 +84,12 @@ void Table::refresh_index() {
 
 std::vector<Finding> Table::look_up(std::span<const Block> items) {
   Meter& meter = context_.ledger.meter(Phase::kOnline, Step::kPir);
-  // Byte for byte: a second, different request from one hint would give the rows away.
-  if (!unanswered_[0].empty()) exchange_unanswered(meter);
+  try {
+    // Byte for byte: a second, different request from one hint would give the rows away.
+    if (!unanswered_[0].empty()) exchange_unanswered(meter);
+  } catch (const Refusal&) {  // It may be beyond a limit, and then would be refused for ever.
+    set_up(Phase::kClientSetup);
+  }
   std::vector<Finding> findings;
   for (const auto batch : batches_of(items, context_.options.capacity)) {
     look_up_batch(batch, findings, meter);
@@ -100,7 +107,7 @@ void Table::look_up_batch(std::span<const Block> real_items, std::vector<Finding
                           Meter& meter) {
   // The padding is looked up too, or the client's speed would show how much of it there is.
   std::vector<Block> items(real_items.begin(), real_items.end());
-  context_.random.pad(items, context_.options.capacity);
+  context_.random.fork().pad(items, context_.options.capacity);
   // Always both buckets: stopping at a hit would show which contacts are registered.
   std::vector<int64_t> rows;
   for (const Block item : items) {
@@ -128,7 +135,7 @@ Table::Records Table::fetch_rows(std::span<const int64_t> rows, Meter& meter) {
   std::vector<int64_t> partition_of(rows.begin(), rows.end());
   for (int64_t& row : partition_of) row /= static_cast<int64_t>(shape_.pir.sets.rows);
   const std::vector<int64_t> plan =
-      plan_batch(partition_of, shape_.partitions, each, context_.random.block());
+      plan_batch(partition_of, shape_.partitions, each, context_.random.fork().block());
   const size_t round_slots = shape_.partitions * each;
   if (plan.size() > round_slots) {
     context_.note("Overflow: the servers saw an extra round, and so that a partition was crowded.");
