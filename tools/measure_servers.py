@@ -33,9 +33,11 @@ def number(line: int) -> str:
 
 
 @contextmanager
-def servers(folder: Path, **design: str) -> Iterator[tuple[dict[str, Any], list[psutil.Process]]]:
+def servers(
+    folder: Path, users: int, **design: str
+) -> Iterator[tuple[dict[str, Any], list[psutil.Process]]]:
     (folder / "users.txt").write_text("\n".join(map(number, range(REAL_USERS))))
-    discolab.build(folder / "users.txt", folder / "db", pad_to=ALL_USERS, progress=False, **design)
+    discolab.build(folder / "users.txt", folder / "db", pad_to=users, progress=False, **design)
     files = discolab.certify(folder / "tls").to_dict()
     with ExitStack() as stack:
         addresses, processes = [], []
@@ -62,7 +64,7 @@ def load(folder: Path) -> bool:
             )
         return results
 
-    with servers(folder) as (reach, processes), ThreadPoolExecutor(CLIENTS) as pool:
+    with servers(folder, ALL_USERS) as (reach, processes), ThreadPoolExecutor(CLIENTS) as pool:
         idle = [sum(process.cpu_times()[:2]) for process in processes]
         begin = time.monotonic()
         end, memory = begin + SECONDS, []
@@ -85,14 +87,15 @@ def load(folder: Path) -> bool:
 
 def shaping(folder: Path) -> bool:
     errors = []
-    for design, contacts in (
-        ({"oprf": "dh"}, 16),
-        ({"protocol": "krs19", "oprf": "gc-lowmc"}, 1024),
+    # Round trips decide the first, on a table whose hints take no noisy time, and bytes the second.
+    for design, users, contacts in (
+        ({"oprf": "dh"}, REAL_USERS, 16),
+        ({"protocol": "krs19", "oprf": "gc-lowmc"}, ALL_USERS, 1024),
     ):
         (own := folder / design["oprf"]).mkdir()
-        phases = discolab.cost(users=ALL_USERS, contacts=contacts, **design).phases
+        phases = discolab.cost(users=users, contacts=contacts, **design).phases
         trips = 2 + sum(phase.round_trips for phase in phases)  # TLS and the hello take one each.
-        with servers(own, **design) as (reach, _):
+        with servers(own, users, **design) as (reach, _):
             for network in ("wifi", "lte"):
                 added = []
                 for _ in range(1 + PAIRS):

@@ -1,19 +1,41 @@
 """Really delays and paces bytes as a slower link would, in user space."""
 
-import queue
-import socket
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from discolab.ledger import Meter, Party
-from discolab.net.addresses import Address
 from discolab.net.channel import Channel
 
-_CHUNK_BYTES = 2**16
-_CHUNKS_IN_FLIGHT = 256
+CHUNK_BYTES = 2**16
+
+_SHORTEST_SLEEP = 0.002
+
+
+class Lane:
+    """One direction of a link, which all its connections share."""
+
+    def __init__(self, bits_a_second: float, delay: float) -> None:
+        self.delay = delay
+        self._rate = bits_a_second
+        self._free_at = 0.0
+        self._lock = threading.Lock()
+
+    def book(self, size: int) -> float:
+        """When these bytes will have left, after those booked before."""
+        with self._lock:
+            self._free_at = max(self._free_at, time.monotonic()) + 8 * size / self._rate
+            return self._free_at
+
+    def pace(self, size: int) -> None:
+        """A wait that is too short to keep well is left to the next."""
+        if (wait := self.book(size) - time.monotonic()) > _SHORTEST_SLEEP:
+            time.sleep(wait)
+
+    def cross(self) -> None:
+        """Until all that is booked has arrived."""
+        time.sleep(max(0, self.book(0) + self.delay - time.monotonic()))
 
 
 @dataclass(frozen=True)
@@ -29,6 +51,10 @@ class Link:
             f"The link is shaped to {self.download / 1e6:g} Mbit/s down, {self.upload / 1e6:g} up "
             f"and {self.rtt * 1e3:g} ms a round trip, with no slow start and no loss."
         )
+
+    def lanes(self) -> tuple[Lane, Lane]:
+        """Up, and down."""
+        return Lane(self.upload, self.rtt / 2), Lane(self.download, self.rtt / 2)
 
     def seconds(self, *, up: float = 0, down: float = 0, round_trips: float = 0) -> float:
         """For that many bytes each way, with no slow start and no loss."""
@@ -50,91 +76,3 @@ class ShapedChannel:
             with meter.timing(server):
                 time.sleep(self._link.seconds(down=len(answer)))
         return answers
-
-
-class _Lane:
-    """One direction of a link, which all its connections share."""
-
-    def __init__(self, bits_a_second: float, delay: float) -> None:
-        self._rate = bits_a_second
-        self._delay = delay
-        self._free_at = 0.0
-        self._lock = threading.Lock()
-
-    def arrival(self, size: int) -> float:
-        with self._lock:
-            self._free_at = max(self._free_at, time.monotonic()) + 8 * size / self._rate
-            return self._free_at + self._delay
-
-
-class Relay:
-    """A port on loopback for each server, all behind one link. TLS passes through it.
-
-    It runs on threads, since asyncio's timers are too coarse for WiFi's round trip.
-    """
-
-    def __init__(self, servers: Sequence[Address], link: Link) -> None:
-        self._up = _Lane(link.upload, link.rtt / 2)
-        self._down = _Lane(link.download, link.rtt / 2)
-        self._listeners = [Address("127.0.0.1", 0).listening_socket() for _ in servers]
-        self.failures: dict[Address, OSError] = {}
-        self._open = set(self._listeners)
-        self.addresses = [Address(*listener.getsockname()) for listener in self._listeners]
-        for listener, server in zip(self._listeners, servers, strict=True):
-            threading.Thread(target=self._accept, args=(listener, server), daemon=True).start()
-
-    def close(self) -> None:
-        for connection in list(self._open):
-            with suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
-        for listener in self._listeners:
-            listener.close()
-
-    def _accept(self, listener: socket.socket, server: Address) -> None:
-        with suppress(OSError):
-            while True:
-                client, _ = listener.accept()
-                threading.Thread(target=self._join, args=(client, server), daemon=True).start()
-
-    def _join(self, client: socket.socket, server: Address) -> None:
-        with suppress(OSError), ExitStack() as stack:
-            stack.enter_context(client)
-            try:
-                far = stack.enter_context(socket.create_connection((server.host, server.port)))
-            except OSError as error:
-                self.failures[server] = error
-                raise
-            for connection in (client, far):
-                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                self._open.add(connection)
-                stack.callback(self._open.discard, connection)
-            back = threading.Thread(target=_carry, args=(far, client, self._down), daemon=True)
-            back.start()
-            _carry(client, far, self._up)
-            back.join()
-
-
-def _carry(source: socket.socket, target: socket.socket, lane: _Lane) -> None:
-    in_flight: queue.Queue[tuple[float, bytes]] = queue.Queue(_CHUNKS_IN_FLIGHT)
-
-    def deliver() -> None:
-        while True:
-            arrival, chunk = in_flight.get()
-            time.sleep(max(0, arrival - time.monotonic()))
-            if not chunk:
-                break
-            try:
-                target.sendall(chunk)
-            except OSError:
-                with suppress(OSError):
-                    source.shutdown(socket.SHUT_RDWR)
-        with suppress(OSError):
-            target.shutdown(socket.SHUT_WR)
-
-    writer = threading.Thread(target=deliver, daemon=True)
-    writer.start()
-    with suppress(OSError):
-        while chunk := source.recv(_CHUNK_BYTES):
-            in_flight.put((lane.arrival(len(chunk)), chunk))
-    in_flight.put((lane.arrival(0), b""))
-    writer.join()

@@ -4,7 +4,7 @@ import math
 import socket
 import ssl
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from discolab.errors import ProtocolError
 from discolab.ledger import Meter, Party
 from discolab.machine import available_memory
 from discolab.net.addresses import Address, reason_of
-from discolab.net.framing import STEP_BYTES, message_reader
+from discolab.net.framing import message_reader
 from discolab.net.messages import (
     COPIES_IN_TRANSIT,
     Header,
@@ -22,7 +22,9 @@ from discolab.net.messages import (
     UnreachableError,
     error_in,
 )
+from discolab.net.shaping import CHUNK_BYTES, Lane, Link
 
+_INSTANT = Link(math.inf, math.inf, 0)
 _CONNECT_SECONDS = 15
 _OTHER_HOST = (62, 64)  # OpenSSL's codes for a name and an address that do not match.
 
@@ -34,19 +36,20 @@ class Route:
     places: Sequence[Address]
     """Numeric, and tried in turn."""
     tls: ssl.SSLContext | None
-    relay_failure: Callable[[], OSError | None] = lambda: None
-    """Why a relay on the way could not reach the server."""
 
 
 class _Line:
     """To one server. It opens a new connection whenever it needs one."""
 
-    def __init__(self, party: Party, route: Route, timeout: float) -> None:
+    def __init__(
+        self, party: Party, route: Route, timeout: float, lanes: tuple[Lane, Lane]
+    ) -> None:
         self.name = f"the {party} server at {route.address}"
         self.idle_seconds = math.inf
         self.certificate: bytes | None = None
         self._route = route
         self._timeout = timeout
+        self._up, self._down = lanes
         self._most_bytes = available_memory() // COPIES_IN_TRANSIT
         self._socket: socket.socket | None = None
         self._last_used = 0.0
@@ -59,9 +62,9 @@ class _Line:
             connection = self._socket or self._open()
             # A server that refuses a request before its end still says why.
             with suppress(ConnectionError):
-                for done in range(0, len(request), STEP_BYTES):
-                    connection.sendall(request[done : done + STEP_BYTES])
+                self._send(connection, request)
             answer = self._receive(connection)
+            self._down.cross()
         except (OSError, ProtocolError) as error:
             self.close()
             raise UnreachableError(f"cannot use {self.name}: {self._explained(error)}") from None
@@ -94,6 +97,7 @@ class _Line:
                 connection, server_hostname=self._route.address.host, do_handshake_on_connect=False
             )
             connection.do_handshake()
+            time.sleep(self._up.delay + self._down.delay)
             certificate = connection.getpeercert(binary_form=True)
             if self.certificate not in (None, certificate):
                 raise ProtocolError("its certificate changed during the discovery; try again")
@@ -101,19 +105,26 @@ class _Line:
         connection.settimeout(self._timeout)
         return connection
 
+    def _send(self, connection: socket.socket, request: bytes) -> None:
+        for done in range(0, len(request), CHUNK_BYTES):
+            self._up.pace(len(chunk := request[done : done + CHUNK_BYTES]))
+            if done + CHUNK_BYTES >= len(request):
+                self._up.cross()
+            connection.sendall(chunk)
+
     def _receive(self, connection: socket.socket) -> bytes:
         reader = message_reader(self._most_bytes)
         with connection.makefile("rb", 2**16) as stream:
             needed = next(reader)
             try:
                 while len(piece := stream.read(needed)) == needed:
+                    self._down.pace(needed)
                     needed = reader.send(piece)
             except StopIteration as done:
                 return bytes(done.value)
         raise ConnectionResetError("it closed the connection")
 
     def _explained(self, error: OSError | ProtocolError) -> str:
-        error = self._route.relay_failure() or error
         if isinstance(error, ProtocolError):
             return str(error)
         if isinstance(error, ssl.SSLCertVerificationError):
@@ -127,9 +138,12 @@ class _Line:
 
 
 class TcpChannel:
-    def __init__(self, routes: Mapping[Party, Route], timeout: float) -> None:
+    def __init__(
+        self, routes: Mapping[Party, Route], timeout: float, link: Link | None = None
+    ) -> None:
         """`timeout` is for how long a server may be silent."""
-        self.lines = {party: _Line(party, route, timeout) for party, route in routes.items()}
+        lanes = (link or _INSTANT).lanes()
+        self.lines = {party: _Line(party, route, timeout, lanes) for party, route in routes.items()}
         self._pool = ThreadPoolExecutor(len(routes))
 
     def exchange(self, requests: Mapping[Party, bytes], meter: Meter) -> dict[Party, bytes]:

@@ -1,16 +1,13 @@
 """Reaches a database's servers, and checks that they are two and hold the same."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from discolab.errors import InputError, ProtocolError
 from discolab.ledger import Ledger, Party
 from discolab.net.addresses import Address, reason_of
-from discolab.net.shaping import Link, Relay
 from discolab.net.tcp import Route, TcpChannel
 from discolab.net.tls import WHY_TLS, client_context
 from discolab.protocols.hello import HELLO, Greeting
@@ -38,24 +35,6 @@ def routes_to(servers: object, authority: Path | None, *, insecure: bool) -> dic
     is_local = all(place.is_loopback for each in places for place in each)
     tls = client_context(authority) if authority or not (is_local or insecure) else None
     return {_ROLES[i]: Route(address, places[i], tls) for i, address in enumerate(addresses)}
-
-
-@contextmanager
-def connected(
-    routes: dict[Party, Route], link: Link | None, timeout: float
-) -> Iterator[TcpChannel]:
-    with ExitStack() as stack:
-        if link:
-            relay = stack.enter_context(
-                closing(Relay([r.places[0] for r in routes.values()], link))
-            )
-            routes = {
-                party: replace(
-                    route, places=[near], relay_failure=partial(relay.failures.get, route.places[0])
-                )
-                for (party, route), near in zip(routes.items(), relay.addresses, strict=True)
-            }
-        yield stack.enter_context(closing(TcpChannel(routes, timeout)))
 
 
 def greet(channel: TcpChannel, ledger: Ledger) -> Greeting:

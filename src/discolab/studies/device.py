@@ -15,7 +15,7 @@ from discolab.errors import InputError
 from discolab.ledger import Ledger
 from discolab.machine import describe_machine, usable_cores
 from discolab.net.addresses import Address, reason_of
-from discolab.net.shaping import Relay
+from discolab.net.relay import Relay
 from discolab.papers.hsw23.phone import table_3
 from discolab.papers.measurements import Recording
 from discolab.params import MAX_CONTACTS

@@ -4,6 +4,7 @@ import io
 import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -28,7 +29,7 @@ from discolab.results.runs import Discovery, Match
 from discolab.runner import Runner
 from discolab.service.local import behind, memory_needs
 from discolab.service.on_disk import from_newest, serve_folder
-from discolab.service.remote import PLAIN_TCP, connected, greet, routes_to
+from discolab.service.remote import PLAIN_TCP, greet, routes_to
 from discolab.store.client_state import open_state
 from discolab.store.database import PRIVATE, SESSIONS, Database
 from discolab.store.files import as_path, reading_progress
@@ -136,7 +137,7 @@ def _with_local_servers(phone: _Phone, folder: Path, link: Link | None) -> Disco
 
 
 def _with_servers(phone: _Phone, routes: dict[Party, Route], link: Link | None) -> Discovery:
-    with connected(routes, link, phone.params.timeout) as channel:
+    with closing(TcpChannel(routes, phone.params.timeout, link)) as channel:
         for starts_left in reversed(range(_MOST_STARTS)):
             try:
                 outcome = _after_a_greeting(phone, channel)
