@@ -11,6 +11,9 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a file's time goes into its headers, so some builds join a target's files. Private names
+# must therefore differ within a target.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 find_package(Threads REQUIRED)
 find_package(OpenSSL 3.0 COMPONENTS Crypto SSL)
@@ -19,7 +22,7 @@ if(NOT OpenSSL_FOUND)
                       "dnf install openssl-devel, or brew install openssl@3")
 endif()
 
-set(MPC_SOURCES
+add_library(discolab_mpc OBJECT
   native/mpc/aes_circuit.cpp
   native/mpc/aes_sbox.cpp
   native/mpc/base_ot.cpp
@@ -32,7 +35,9 @@ set(MPC_SOURCES
   native/mpc/slice.cpp
   native/mpc/tweaked_hash.cpp)
 # See native/mpc/slice.h.
-set_source_files_properties(${MPC_SOURCES} PROPERTIES COMPILE_OPTIONS -fno-strict-aliasing)
+target_compile_options(discolab_mpc PRIVATE -fno-strict-aliasing -Wall -Wextra)
+target_include_directories(discolab_mpc PRIVATE native)
+target_link_libraries(discolab_mpc PRIVATE OpenSSL::Crypto)
 
 add_library(discolab_core STATIC
   native/base/job.cpp
@@ -47,7 +52,7 @@ add_library(discolab_core STATIC
   native/cuckoo/filter.cpp
   native/cuckoo/items.cpp
   native/cuckoo/packing.cpp
-  ${MPC_SOURCES}
+  $<TARGET_OBJECTS:discolab_mpc>
   native/oprf/base_client.cpp
   native/oprf/base_server.cpp
   native/oprf/dh.cpp
@@ -97,6 +102,7 @@ if(DISCOLAB_CLIENT)
     native/client/trials.cpp)
   # The hot loops are all the core's.
   target_compile_options(discolab_client PUBLIC -O1)
+  set_target_properties(discolab_client PROPERTIES UNITY_BUILD ON)
   target_link_libraries(discolab_client PUBLIC OpenSSL::SSL discolab_core)
   add_executable(discolab-client native/client/main.cpp)
   target_link_libraries(discolab-client PRIVATE discolab_client)
@@ -122,6 +128,7 @@ if(SKBUILD)
     native/bindings/wire.cpp)
   # The bindings hold no hot loop, and compile much sooner so.
   target_compile_options(_native PRIVATE -O1)
+  set_target_properties(_native PROPERTIES UNITY_BUILD ON)
   target_link_libraries(_native PRIVATE discolab_core)
   install(TARGETS _native DESTINATION discolab)
 endif()

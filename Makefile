@@ -10,6 +10,7 @@ export PATH := $(BIN):$(PATH)
 CXX_FILES := $(wildcard native/*/*.cpp native/*/*.h)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
 
+.PHONY: sanitize-kernels sanitize-rest
 .PHONY: install demo test lint sanitize fuzz android test-arm format notebooks errata clean
 
 install: .venv/installed
@@ -20,6 +21,12 @@ demo: install
 test: install .venv/group-test
 	"$(BIN)/python" -m pytest -n auto --maxprocesses 4 --dist worksteal
 
+# Files that are compiled joined have no command of their own, and borrow a neighbour's. The analyser
+# follows fewer paths than by default, which halves the time.
+TIDY_FLAGS = -p build/release \
+  $$("$(BIN)/python" -m pybind11 --includes | sed 's/-I/--extra-arg=-isystem/g') \
+  $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=10000)
+
 lint: install .venv/group-lint
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
@@ -27,7 +34,7 @@ lint: install .venv/group-lint
 	"$(BIN)/lint-imports" --no-cache
 	"$(BIN)/clang-format" --dry-run --Werror $(CXX_FILES)
 	printf '%s\n' $(filter-out native/tests/%,$(filter %.cpp,$(CXX_FILES))) | \
-	  xargs -n 1 -P "$$(getconf _NPROCESSORS_ONLN)" "$(BIN)/clang-tidy" --quiet -p build/release
+	  xargs -n 1 -P "$$(getconf _NPROCESSORS_ONLN)" "$(BIN)/clang-tidy" --quiet $(TIDY_FLAGS)
 
 format: .venv/group-lint
 	"$(BIN)/ruff" check --fix-only --quiet
@@ -43,7 +50,16 @@ SANITIZED_PYTHON = PYTHONMALLOC=malloc \
   "$(BIN)/python" -S
 
 sanitize: build/sanitized/installed
-	$(SANITIZED_PYTHON) -m pytest --capture=sys tests/native tests/fuzz -k "not python_only"
+	$(MAKE) --jobs 2 --output-sync sanitize-kernels sanitize-rest
+
+# Two halves of about equal length. pytest's own workers would load the first copy of the package.
+SANITIZED_TESTS = $(SANITIZED_PYTHON) -m pytest -q --capture=sys -p no:cacheprovider
+
+sanitize-kernels:
+	$(SANITIZED_TESTS) tests/native --ignore tests/native/test_views.py
+
+sanitize-rest:
+	$(SANITIZED_TESTS) tests/native/test_views.py tests/fuzz -k "not python_only"
 
 # FUZZ holds the options of tools/fuzz_long.py, such as FUZZ="server --seconds 60".
 # libFuzzer is loaded first, or ASan would take the coverage; it looks for its mutator only then.
@@ -58,7 +74,7 @@ build/libfuzzer.so: .venv/group-fuzz | .venv/installed
 build/sanitized/installed: .venv/installed .venv/group-test $(shell find src -name '*.py')
 	$(INSTALL) --no-build-isolation --no-deps --reinstall --target build/sanitized/package . \
 	  -Cbuild-dir=build/sanitized/cmake -Ccmake.build-type=None -Ccmake.define.DISCOLAB_FUZZ=ON \
-	  "-Ccmake.define.CMAKE_CXX_FLAGS=-O1 -g1 $(SANITIZE)"
+	  -Ccmake.define.CMAKE_UNITY_BUILD=ON "-Ccmake.define.CMAKE_CXX_FLAGS=-O1 -g1 $(SANITIZE)"
 	$(SANITIZED_PYTHON) -c 'from discolab import _native; assert "sanitized" in _native.__file__'
 	@touch $@
 
@@ -95,7 +111,7 @@ clean:
 
 # The editable install keeps a map of the modules, which a new package outdates.
 .venv/installed: .venv/group-build CMakeLists.txt $(CXX_FILES) $(shell find src -name __init__.py)
-	@echo "Compiling the core; the first time takes about a minute."
+	@echo "Compiling the core; the first time takes about two minutes."
 	@$(INSTALL) --no-build-isolation --reinstall-package discolab -Cbuild-dir=build/release \
 	  -Ccmake.define.DISCOLAB_FUZZ=ON --editable .
 	@touch $@

@@ -41,7 +41,7 @@ Array<uint8_t> evaluate(const PreparedOprf& oprf, const py::bytes& key,
   return outputs;
 }
 
-void bind_client(const py::module_& module) {
+void bind_base_client(const py::module_& module) {
   py::class_<Precomputation>(module, "Precomputation")
       .def_property_readonly("total", &Precomputation::total)
       .def_property_readonly("spent", &Precomputation::spent)
@@ -69,7 +69,7 @@ void bind_client(const py::module_& module) {
 }  // namespace
 
 void bind_prepared(py::module_& module) {
-  bind_client(module);
+  bind_base_client(module);
   using Sizes = PreparedOprf::Sizes;
   py::class_<Sizes>(module, "PreparedSizes")
       .def_readonly("key_labels", &Sizes::key_labels)

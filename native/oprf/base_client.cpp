@@ -7,7 +7,7 @@
 namespace discolab {
 namespace {
 
-constexpr uint8_t kFormat = 1;
+constexpr uint8_t kPrecomputationFormat = 1;
 
 void require_inputs(uint64_t inputs) {
   require_between("the number of inputs to prepare", inputs, 1, PreparedOprf::kMaxInputs);
@@ -17,7 +17,7 @@ void require_inputs(uint64_t inputs) {
 
 Precomputation Precomputation::restore(const PreparedOprf& oprf, ByteView saved) {
   Reader reader("the OPRF's precomputation", saved);
-  reader.expect_format(kFormat);
+  reader.expect_format(kPrecomputationFormat);
   Precomputation restored(oprf);
   restored.fixed_ = reader.read<Fixed>();
   restored.key_labels_ = copy_of(reader.take(oprf.sizes.key_labels));
@@ -30,7 +30,8 @@ Precomputation Precomputation::restore(const PreparedOprf& oprf, ByteView saved)
 
 Bytes Precomputation::save() const {
   Bytes saved;
-  append(saved, kFormat);
+  saved.reserve(1 + sizeof fixed_ + key_labels_.size());
+  append(saved, kPrecomputationFormat);
   append(saved, fixed_);
   append_bytes(saved, key_labels_);
   return saved;

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kScalar = P256::kScalarBytes;
 constexpr size_t kPoint = P256::kPointBytes;
 constexpr size_t kAnswerBytes = kBlockBits * kScalar + kPoint;
-constexpr uint64_t kStep = 64;
+constexpr uint64_t kInputsPerStep = 64;
 
 /// Two blocks for each bit of an input: a little-endian scalar, or its mask.
 using Hashes = std::array<Block, 2 * kBlockBits>;
@@ -125,7 +125,7 @@ class NaorReingold final : public PreparedOprf {
     const Key key(seed);
     const std::vector<Number> products = byte_products(key);
     const Number one(allocated(BN_dup(BN_value_one())));
-    job.for_ranges(inputs.count, 4 * kStep, [&](uint64_t first, uint64_t end) {
+    job.for_ranges(inputs.count, 4 * kInputsPerStep, [&](uint64_t first, uint64_t end) {
       const Scalars scalars;
       const Number exponent = new_number();
       for (uint64_t i = first; i < end; ++i) {
@@ -148,7 +148,7 @@ class NaorReingold final : public PreparedOprf {
                std::span<const Block> corrections, Job& job) const override {
     const Key key(seed);
     Bytes answer(range.count * kAnswerBytes);
-    job.for_ranges(range.count, kStep, [&](uint64_t first, uint64_t end) {
+    job.for_ranges(range.count, kInputsPerStep, [&](uint64_t first, uint64_t end) {
       const Scalars scalars;
       TweakedHash hash(secrets.hash_key);
       std::vector<Number> products;
@@ -174,7 +174,7 @@ class NaorReingold final : public PreparedOprf {
 
   Bytes finish(Received received, std::span<const Block> inputs, Job& job) const override {
     Bytes outputs(inputs.size() * kPoint);
-    job.for_ranges(inputs.size(), kStep, [&](uint64_t first, uint64_t end) {
+    job.for_ranges(inputs.size(), kInputsPerStep, [&](uint64_t first, uint64_t end) {
       const Scalars scalars;
       TweakedHash hash(received.hash_key);
       const Number product = new_number();

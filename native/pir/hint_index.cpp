@@ -12,7 +12,7 @@
 namespace discolab {
 namespace {
 
-constexpr size_t kLookAhead = 32;
+constexpr size_t kBoundsAhead = 32;
 constexpr uint32_t kMaxEntry = std::numeric_limits<uint16_t>::max();
 constexpr uint64_t kFillStep = uint64_t{1} << 22;
 constexpr uint64_t kMaxElements = uint64_t{1} << 24;  // 64 MiB of queues.
@@ -88,7 +88,7 @@ void HintIndex::lower(std::span<const uint32_t> rows, uint32_t hint) {
   const std::span<uint16_t> all = bounds();
   const uint16_t entry = entry_for(hint);
   for (size_t i = 0; i < rows.size(); ++i) {
-    if (i + kLookAhead < rows.size()) __builtin_prefetch(&all[rows[i + kLookAhead]], 1, 3);
+    if (i + kBoundsAhead < rows.size()) __builtin_prefetch(&all[rows[i + kLookAhead]], 1, 3);
     all[rows[i]] = std::min(all[rows[i]], entry);
   }
 }

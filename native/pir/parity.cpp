@@ -10,7 +10,7 @@ namespace {
 using Lane = uint64_t __attribute__((vector_size(16)));
 
 constexpr size_t kLineBytes = 64;
-constexpr size_t kMaxElements = size_t{1} << 25;  // 128 MiB of queues.
+constexpr size_t kMaxParityElements = size_t{1} << 25;  // 128 MiB of queues.
 constexpr size_t kMaxSumBytes = size_t{1} << 20;
 static_assert(kMaxSumBytes / sizeof(Block) <= size_t{1} << 16, "a set's number is a label");
 
@@ -47,7 +47,7 @@ void accumulate(std::span<const uint32_t> entries, Rows region, uint64_t overhan
 }  // namespace
 
 size_t ParityBatch::best_size(Rows table, size_t set_size) {
-  const size_t elements = std::min<uint64_t>(table.count * 2, kMaxElements);
+  const size_t elements = std::min<uint64_t>(table.count * 2, kMaxParityElements);
   const size_t sum_bytes = ceil_div(table.row_bytes, sizeof(Block)) * sizeof(Block);
   return std::max<size_t>(1, std::min(elements / set_size, kMaxSumBytes / sum_bytes));
 }

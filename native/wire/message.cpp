@@ -11,11 +11,11 @@ namespace {
 
 using Magic = std::array<uint8_t, 2>;
 constexpr Magic kMagic{'D', 'L'};
-constexpr uint8_t kFormat = 1;
+constexpr uint8_t kMessageFormat = 1;
 
 void read_preamble(Reader& reader) {
   if (reader.read<Magic>() != kMagic) reader.fail("is not in a discolab format");
-  reader.expect_format(kFormat);
+  reader.expect_format(kMessageFormat);
 }
 
 }  // namespace
@@ -23,7 +23,7 @@ void read_preamble(Reader& reader) {
 Bytes encode_header(const Header& header) {
   Bytes out;
   append(out, kMagic);
-  append(out, kFormat);
+  append(out, kMessageFormat);
   append(out, header.kind);
   append(out, header.part_count);
   append(out, header.stamp);
