@@ -56,7 +56,9 @@ def test_a_bad_config_is_explained(tmp_path, text, fault):
 def test_each_preset_runs_with_its_sizes_overridden(preset):
     result = discolab.run(preset, users=2000, contacts=10)
     assert (result.correct, result.params["users"]) == (True, 2000)
-    assert result.params["hint_factor"] == read_config(preset).get("hint_factor", 28)
+    assert result.params["hint_factor"] == read_config(preset).get(
+        "hint_factor", None if preset == "krs19" else 28
+    )
 
 
 def test_a_plug_in_is_found_beside_its_config(tmp_path):

@@ -1,7 +1,7 @@
 import itertools
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support import cli
 
@@ -9,18 +9,20 @@ import discolab
 from discolab import InputError
 from discolab.registry import UPDATES, choices_for
 
+OPRFS = ("dh", "nr-ecc", "gc-lowmc", "gc-aes")
+
 
 def brute_force(deployment, storage, latency):
     """Through `cost` alone: the dollars, latency and storage of each design within the limits."""
     buckets = discolab.cost(**deployment).params["buckets"]
-    oprfs = ("dh", "nr-ecc", "gc-lowmc", "gc-aes")
+    oprfs = [deployment["oprf"]] if "oprf" in deployment else OPRFS
     strategies = choices_for("disco", UPDATES)[: None if deployment["change_rate"] else 1]
     for power, index, oprf, updates in itertools.product(
         range(15), (True, False), oprfs, strategies
     ):
         if 2**power <= buckets:
             parts = {"partitions": 2**power, "index": index, "oprf": oprf, "updates": updates}
-            result = discolab.cost(**deployment, **parts)
+            result = discolab.cost(**deployment | parts)
             wait = sum(wait.seconds for wait in result.phases if wait.phase in ("base", "online"))
             if result.client_state_bytes <= storage and wait <= latency:
                 dollars = result.dollars_per_year["total"]
@@ -28,11 +30,18 @@ def brute_force(deployment, storage, latency):
 
 
 @settings(max_examples=8)
+@example(
+    deployment={"users": 10**7, "contacts": 999, "network": "lan", "change_rate": 0},
+    storage=2**27,
+    latency=3,
+    aim="latency",
+)
 @given(
     deployment=st.fixed_dictionaries(
         {
             "users": st.sampled_from([10**3, 10**7, 2**27, 2**31]),
             "contacts": st.integers(1, 3000),
+            "oprf": st.sampled_from(OPRFS),
             "network": st.sampled_from(["wifi", "krs19-lte"]),
             "change_rate": st.sampled_from([0, 0.001]),
         }

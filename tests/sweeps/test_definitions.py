@@ -74,7 +74,7 @@ def test_overrides_on_the_command_line():
          "1,001,000 points .1,001 of users x 1,000 of contacts"),
         ('[grid]\nusers = { from = 1, to = "2^40" }', "the limit is 1,000,000"),
         ("[grid]\npartition = [1]", "did you mean partitions"),
-        ("[fixed]\nnetwork = 'lte'", "run has no parameter 'network'"),
+        ("[fixed]\nrtt = '50 ms'", "run has no parameter 'rtt'"),
         ("[grid]\ncontacts = [1, 'many']", "contacts is 'many'"),
         ("[grid]\nindex = [2]", "index is 2"),
         ("[grid]\noprf = ['dh', 'hd']", "oprf is 'hd'"),

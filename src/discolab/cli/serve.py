@@ -41,7 +41,9 @@ def serve(
     """Serve a database in one role, until Ctrl-C."""
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.INFO)
     with discolab.serve(**context.params) as server, suppress(KeyboardInterrupt):
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # A shell starts a job in the background with SIGINT ignored.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
         print(f"listening on {server.address}", flush=True)
         server.wait()
 

@@ -57,7 +57,9 @@ class Server:
 
     def wait(self) -> None:
         """Until it is closed."""
-        self._stopped.wait()
+        # In steps, since a signal that another thread receives does not end a wait.
+        while not self._stopped.wait(_POLL_SECONDS):
+            pass
 
     def __enter__(self) -> Self:
         return self
