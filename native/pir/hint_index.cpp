@@ -88,7 +88,7 @@ void HintIndex::lower(std::span<const uint32_t> rows, uint32_t hint) {
   const std::span<uint16_t> all = bounds();
   const uint16_t entry = entry_for(hint);
   for (size_t i = 0; i < rows.size(); ++i) {
-    if (i + kBoundsAhead < rows.size()) __builtin_prefetch(&all[rows[i + kLookAhead]], 1, 3);
+    if (i + kBoundsAhead < rows.size()) __builtin_prefetch(&all[rows[i + kBoundsAhead]], 1, 3);
     all[rows[i]] = std::min(all[rows[i]], entry);
   }
 }
