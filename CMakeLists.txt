@@ -52,6 +52,7 @@ add_library(discolab_core STATIC
   native/cuckoo/filter.cpp
   native/cuckoo/items.cpp
   native/cuckoo/packing.cpp
+  native/cuckoo/slots.cpp
   $<TARGET_OBJECTS:discolab_mpc>
   native/oprf/base_client.cpp
   native/oprf/base_server.cpp
@@ -61,13 +62,19 @@ add_library(discolab_core STATIC
   native/pir/batch.cpp
   native/pir/checklist.cpp
   native/pir/checklist_client.cpp
+  native/pir/dpf.cpp
+  native/pir/dpf_pir.cpp
   native/pir/hint_index.cpp
   native/pir/hint_search.cpp
   native/pir/hint_sets.cpp
   native/pir/parity.cpp
   native/pir/region_queues.cpp
+  native/pir/row_sums.cpp
   native/pir/schedule.cpp
   native/pir/sets.cpp
+  native/psi/bins.cpp
+  native/psi/kkrt.cpp
+  native/psi/shuffle.cpp
   native/wire/message.cpp)
 target_include_directories(discolab_core PUBLIC native)
 target_compile_options(discolab_core PUBLIC -Wall -Wextra)
@@ -122,9 +129,11 @@ if(SKBUILD)
   pybind11_add_module(_native NO_EXTRAS
     native/bindings/crypto.cpp
     native/bindings/cuckoo.cpp
+    native/bindings/dpf.cpp
     native/bindings/module.cpp
     native/bindings/pir.cpp
     native/bindings/prepared.cpp
+    native/bindings/psi.cpp
     native/bindings/wire.cpp)
   # The bindings hold no hot loop, and compile much sooner so.
   target_compile_options(_native PRIVATE -O1)

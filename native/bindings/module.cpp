@@ -55,8 +55,10 @@ PYBIND11_MODULE(_native, module) {
   module.def("allocate_table", allocate_table);
   bind_crypto(module);
   bind_cuckoo(module);
+  bind_dpf(module);
   bind_pir(module);
   bind_prepared(module);
+  bind_psi(module);
   bind_wire(module);
   bind_floors(module);
 }

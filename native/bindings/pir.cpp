@@ -147,6 +147,7 @@ void bind_pir(py::module_& module) {
   module.def("plan_batch", plan);
   module.def("usual_partitions", usual_partitions);
   module.def("least_load", least_load);
+  module.def("least_load_over", least_load_over);
   module.def("paper_load", paper_load);
   bind_client(module);
   bind_shape(module);

@@ -43,6 +43,12 @@ void bind_wire(py::module_& module) {
       .value("HELLO", MessageKind::kHello)
       .value("PARAMETERS", MessageKind::kParameters)
       .value("REFUSAL", MessageKind::kRefusal)
+      .value("PSI_OFFER", MessageKind::kPsiOffer)
+      .value("PSI_CHOICES", MessageKind::kPsiChoices)
+      .value("PSI_REQUEST", MessageKind::kPsiRequest)
+      .value("PSI_ANSWER", MessageKind::kPsiAnswer)
+      .value("SHARES", MessageKind::kShares)
+      .value("RECEIPT", MessageKind::kReceipt)
       .finalize();
   module.attr("HEADER_BYTES") = Message::kHeaderBytes;
   module.attr("PART_HEADER_BYTES") = Message::kPartHeaderBytes;

@@ -72,6 +72,10 @@ std::vector<Column> columns_of(const base_ot::Seeds& seeds, Range range) {
 
 }  // namespace
 
+std::vector<Block> stream_rows(const base_ot::Seeds& seeds, Range range) {
+  return rows_of(columns_of(seeds, range), range.count);
+}
+
 Bytes Receiver::extend(const base_ot::Seeds& other_seeds, Block session, Range range) const {
   const Column chosen = column_of(choice_seed, range);
   const std::vector<Column> columns = columns_of(seeds, range);
@@ -94,9 +98,7 @@ std::vector<Block> Receiver::choices(Range range) const {
   return chosen;
 }
 
-std::vector<Block> Receiver::pads(Range range) const {
-  return rows_of(columns_of(seeds, range), range.count);
-}
+std::vector<Block> Receiver::pads(Range range) const { return stream_rows(seeds, range); }
 
 std::vector<Block> sender_pads(const base_ot::Seeds& seeds, Block offset, Block session,
                                Range range, ByteView message) {

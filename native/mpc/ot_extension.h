@@ -25,6 +25,9 @@ constexpr size_t message_bytes(uint64_t runs) {
   return (kBlockBits * (runs + 2) + 1) * sizeof(Block);
 }
 
+/// The seeds' streams side by side: 128 rows for each run, with a bit from each seed.
+std::vector<Block> stream_rows(const base_ot::Seeds& seeds, Range range);
+
 /// Plain data: all that the receiver needs once it has sent its messages.
 struct Receiver {
   /// `seeds` and `other_seeds` are those for choice 0 and 1 of the base OTs.

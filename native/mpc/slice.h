@@ -4,10 +4,8 @@
 #include <array>
 
 #include "base/bytes.h"
+#include "base/lanes.h"
 #include "crypto/block.h"
-
-// Inlined even without optimisation, so that each takes its caller's instruction set.
-#define DISCOLAB_INLINE __attribute__((always_inline)) inline
 
 namespace discolab {
 

@@ -27,6 +27,12 @@ enum class MessageKind : uint8_t {
   kHello = 16,
   kParameters = 17,
   kRefusal = 18,
+  kPsiOffer = 19,
+  kPsiChoices = 20,
+  kPsiRequest = 21,
+  kPsiAnswer = 22,
+  kShares = 23,
+  kReceipt = 24,
 };
 
 /// Says which database, and which version of it, a message is about: hints and answers from

@@ -1,0 +1,55 @@
+#include "bindings/convert.h"
+#include "pir/dpf_pir.h"
+
+namespace discolab::bindings {
+namespace {
+
+/// A row for each leaf, with 16 bytes for each key.
+Array<uint8_t> expand_keys(const DpfPir& self, const py::bytes& keys, const Control& control) {
+  DpfExpander expander(self.shape, view(keys));
+  const size_t row_bytes = view(keys).size() / self.shape.key_bytes() * sizeof(Block);
+  Array<uint8_t> bits({self.shape.leaves, row_bytes});
+  const MutableRows rows = to_mutable_rows(bits);
+  run(control, [&](Job& job) {
+    expander.expand(0, rows.count, [&](uint64_t leaf, std::span<const Block> blocks) {
+      std::memcpy(rows[leaf], blocks.data(), blocks.size_bytes());
+      job.advance();
+    });
+  });
+  return bits;
+}
+
+py::bytes answer_keys(const DpfPir& self, const Array<uint8_t>& table, const py::bytes& keys,
+                      const Control& control) {
+  const Rows rows = to_rows(table);
+  require_between("the table's row count", rows.count, self.shape.points, self.shape.points);
+  require_between("the table's row width", rows.row_bytes, self.row_bytes, self.row_bytes);
+  const std::array tables{ByteView(rows.data, rows.count * rows.row_bytes)};
+  return to_bytes(
+      run(control, [&, own = view(keys)](Job& job) { return self.answer(tables, own, job); }));
+}
+
+}  // namespace
+
+void bind_dpf(py::module_& module) {
+  py::class_<DpfPir>(module, "DpfPir")
+      .def(py::init<uint64_t, uint64_t>(), "rows"_a, "row_bytes"_a)
+      .def_property_readonly("key_bytes", [](const DpfPir& self) { return self.shape.key_bytes(); })
+      .def("request",
+           [](const DpfPir& self, const Array<int64_t>& rows, const py::bytes& seed,
+              const Control& control) {
+             const auto keys =
+                 run(control, [&, wanted = to_vector(rows), secret = to_block(seed)](Job& job) {
+                   return self.request(wanted, secret, job);
+                 });
+             return py::make_tuple(to_bytes(keys[0]), to_bytes(keys[1]));
+           })
+      .def("expand", expand_keys)
+      .def("answer", answer_keys)
+      .def("reconstruct", [](const DpfPir& self, const py::bytes& first, const py::bytes& second,
+                             uint32_t lookups) {
+        return to_table(self.reconstruct(view(first), view(second), lookups), self.row_bytes);
+      });
+}
+
+}  // namespace discolab::bindings

@@ -1,0 +1,201 @@
+#include "pir/dpf.h"
+
+#include "base/lanes.h"
+#include "wire/bits.h"
+
+namespace discolab {
+namespace {
+
+enum : uint8_t { kLeft, kRight, kLeaf };
+
+// Enough to keep AES busy, and few enough to stay in the first-level cache.
+constexpr size_t kBlocksAtOnce = 128;
+constexpr size_t kLeastWidth = 16;
+
+std::array<std::unique_ptr<AesHash>, 3> dpf_hashes() {
+  constexpr uint64_t kName = 0x6670'6420'6f63'7364;  // "dsco dpf"
+  return {make_aes_hash({kLeft, kName}), make_aes_hash({kRight, kName}),
+          make_aes_hash({kLeaf, kName})};
+}
+
+Block with_lowest_bit(Block block, uint64_t bit) { return {(block.low & ~1ULL) | bit, block.high}; }
+
+/// Without a branch.
+Block either(Block if_0, Block if_1, uint64_t bit) { return if_0 ^ (if_0 ^ if_1).times(bit); }
+
+DISCOLAB_INLINE Lanes128 control_mask(const Block& node) {
+  return -(Lanes128{node.low, node.low} & 1);
+}
+
+DISCOLAB_INLINE const Lanes128* lanes_of(const Block* blocks) {
+  return reinterpret_cast<const Lanes128*>(blocks);
+}
+
+DISCOLAB_INLINE void branch_each(const Block* nodes, const Lanes128* left, const Lanes128* right,
+                                 const Lanes128* corrections, size_t count, size_t keys,
+                                 Lanes128* __restrict children) {
+  for (size_t at = 0; at < count * keys; at += keys) {
+    for (size_t key = 0; key < keys; ++key) {
+      const Lanes128 mask = control_mask(nodes[at + key]);
+      children[2 * at + key] = left[at + key] ^ (mask & corrections[key]);
+      children[2 * at + keys + key] = right[at + key] ^ (mask & corrections[keys + key]);
+    }
+  }
+}
+
+DISCOLAB_VECTORISED void branch(const Block* nodes, const Block* left, const Block* right,
+                                const Block* corrections, size_t count, size_t keys,
+                                Block* children) {
+  auto* const out = reinterpret_cast<Lanes128*>(children);
+  const Lanes128* const fixes = lanes_of(corrections);
+  // For one key, the inner loop would cost as much as its body.
+  if (keys == 1) {
+    branch_each(nodes, lanes_of(left), lanes_of(right), fixes, count, 1, out);
+  } else {
+    branch_each(nodes, lanes_of(left), lanes_of(right), fixes, count, keys, out);
+  }
+}
+
+DISCOLAB_INLINE void correct_each(const Block* nodes, const Lanes128* corrections, size_t count,
+                                  size_t keys, Lanes128* __restrict leaves) {
+  for (size_t at = 0; at < count * keys; at += keys) {
+    for (size_t key = 0; key < keys; ++key) {
+      leaves[at + key] ^= control_mask(nodes[at + key]) & corrections[key];
+    }
+  }
+}
+
+DISCOLAB_VECTORISED void correct_leaves(const Block* nodes, const Block* corrections, size_t count,
+                                        size_t keys, Block* leaves) {
+  auto* const out = reinterpret_cast<Lanes128*>(leaves);
+  if (keys == 1) {
+    correct_each(nodes, lanes_of(corrections), count, 1, out);
+  } else {
+    correct_each(nodes, lanes_of(corrections), count, keys, out);
+  }
+}
+
+}  // namespace
+
+DpfShape::DpfShape(uint64_t point_count)
+    : points(point_count), leaves(ceil_div(point_count, kLeafPoints)) {
+  require_between("a DPF's domain", points, 1, kMaxPoints);
+  depth = std::bit_width(leaves - 1);
+}
+
+std::array<Bytes, 2> make_dpf_keys(DpfShape shape, std::span<const uint64_t> points, Prg& random) {
+  const size_t count = points.size();
+  const size_t size = shape.key_bytes();
+  const auto hashes = dpf_hashes();
+  std::array keys{Bytes(count * size), Bytes(count * size)};
+  const auto put = [&](size_t key, size_t place, Block block) {
+    for (Bytes& own : keys) store(&own[key * size + place * sizeof(Block)], block);
+  };
+
+  // The two servers' nodes on the path to point i are at 2i and 2i + 1.
+  std::vector<Block> nodes(2 * count);
+  random.fill(nodes);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    require_between("a DPF's point", points[i / 2], 0, shape.points - 1);
+    nodes[i] = with_lowest_bit(nodes[i], i % 2);
+    store(&keys[i % 2][i / 2 * size], nodes[i]);
+  }
+  std::vector<Block> left(nodes.size());
+  std::vector<Block> right(nodes.size());
+  for (size_t level = 0; level < shape.depth; ++level) {
+    hashes[kLeft]->apply(nodes.data(), left.data(), nodes.size());
+    hashes[kRight]->apply(nodes.data(), right.data(), nodes.size());
+    for (size_t i = 0; i < count; ++i) {
+      const uint64_t side = points[i] / DpfShape::kLeafPoints >> (shape.depth - 1 - level) & 1;
+      const Block lefts = left[2 * i] ^ left[2 * i + 1];
+      const Block rights = right[2 * i] ^ right[2 * i + 1];
+      // Off the path the two nodes become equal. On it, their control bits differ.
+      const Block seed = either(rights, lefts, side);
+      const Block for_left = with_lowest_bit(seed, lefts.bit(0) ^ side ^ 1);
+      const Block for_right = with_lowest_bit(seed, rights.bit(0) ^ side);
+      put(i, 1 + level, for_left);
+      for (Bytes& own : keys) {
+        own[i * size + (shape.depth + 2) * sizeof(Block) + level / 8] |= for_right.bit(0)
+                                                                         << level % 8;
+      }
+      for (const size_t at : {2 * i, 2 * i + 1}) {
+        nodes[at] = either(left[at], right[at], side) ^
+                    either(for_left, for_right, side).times(nodes[at].bit(0));
+      }
+    }
+  }
+  hashes[kLeaf]->apply(nodes.data(), nodes.data(), nodes.size());
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t bit = uint64_t{1} << points[i] % 64;
+    const Block point = either({bit, 0}, {0, bit}, points[i] / 64 % 2);
+    put(i, 1 + shape.depth, nodes[2 * i] ^ nodes[2 * i + 1] ^ point);
+  }
+  return keys;
+}
+
+DpfExpander::DpfExpander(DpfShape shape, ByteView keys, bool is_vectorised)
+    : depth_(shape.depth),
+      keys_(count_items("a run of DPF keys", keys, shape.key_bytes())),
+      width_(std::min(shape.leaves, std::max(kLeastWidth, 2 * kBlocksAtOnce / (keys_ | 1)))),
+      is_vectorised_(is_vectorised),
+      hashes_(dpf_hashes()),
+      roots_(keys_),
+      corrections_(2 * (depth_ + 1) * keys_),
+      levels_((2 * depth_ + 1) * width_ * keys_),
+      hashed_(2 * std::max(keys_, kBlocksAtOnce)) {
+  require_between("the number of DPF keys", keys_, 1, uint64_t{1} << 20);
+  for (size_t key = 0; key < keys_; ++key) {
+    const ByteView own = keys.subspan(key * shape.key_bytes(), shape.key_bytes());
+    const ByteView right_bits = own.subspan((depth_ + 2) * sizeof(Block));
+    roots_[key] = load<Block>(own.data());
+    for (size_t level = 0; level <= depth_; ++level) {
+      const auto block = load<Block>(&own[(1 + level) * sizeof(Block)]);
+      corrections(level)[key] = block;
+      corrections(level)[keys_ + key] = with_lowest_bit(block, get_bits(right_bits, level, 1));
+    }
+  }
+}
+
+void DpfExpander::expand(uint64_t first, uint64_t end, const Visitor& visit) {
+  first_ = first;
+  end_ = end;
+  visit_ = &visit;
+  if (first < end) descend(0, 0, roots_.data(), 1);
+}
+
+void DpfExpander::hash(size_t which, const Block* in, Block* out, size_t count) {
+  const size_t step = is_vectorised_ ? count : 1;
+  for (size_t i = 0; i < count; i += step) hashes_[which]->apply(in + i, out + i, step);
+}
+
+/// Depth first over runs of `width_` nodes, so that each level has full batches in little memory.
+void DpfExpander::descend(size_t level, uint64_t first_node, const Block* nodes, size_t count) {
+  Block* const below = &levels_[2 * level * width_ * keys_];
+  const size_t step = std::max<size_t>(1, kBlocksAtOnce / keys_);
+  for (size_t done = 0; done < count; done += step) {
+    const size_t now = std::min(step, count - done);
+    const Block* const parents = nodes + done * keys_;
+    if (level == depth_) {
+      hash(kLeaf, parents, below + done * keys_, now * keys_);
+      correct_leaves(parents, corrections(level), now, keys_, below + done * keys_);
+    } else {
+      Block* const right = &hashed_[hashed_.size() / 2];
+      hash(kLeft, parents, hashed_.data(), now * keys_);
+      hash(kRight, parents, right, now * keys_);
+      branch(parents, hashed_.data(), right, corrections(level), now, keys_,
+             below + 2 * done * keys_);
+    }
+  }
+  if (level == depth_) {
+    (*visit_)(first_node, {below, count * keys_});
+    return;
+  }
+  const size_t height = depth_ - level - 1;
+  const uint64_t end = std::min(2 * (first_node + count), ((end_ - 1) >> height) + 1);
+  for (uint64_t child = std::max(2 * first_node, first_ >> height); child < end; child += width_) {
+    descend(level + 1, child, below + (child - 2 * first_node) * keys_,
+            std::min(width_, end - child));
+  }
+}
+
+}  // namespace discolab

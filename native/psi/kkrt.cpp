@@ -1,0 +1,200 @@
+#include "psi/kkrt.h"
+
+#include <numeric>
+#include <unordered_map>
+
+#include "cuckoo/slots.h"
+#include "mpc/ot_extension.h"
+#include "wire/codec.h"
+
+namespace discolab::kkrt {
+namespace {
+
+constexpr uint64_t kStatisticalBits = 40;
+constexpr uint64_t kMostValues = uint64_t{1} << 28;
+constexpr uint64_t kValuesAStep = 1024;
+constexpr int kMostTables = 64;
+
+/// The pseudorandom code: a value's hashes under four keys.
+std::vector<Row> code_words(Block code_seed, std::span<const Block> values) {
+  Prg keys(code_seed);
+  std::vector<Row> words(values.size());
+  std::vector<Block> hashed(values.size());
+  for (size_t part = 0; part < kCodeBlocks; ++part) {
+    make_aes_hash(keys.block())->apply(values.data(), hashed.data(), values.size());
+    for (size_t i = 0; i < values.size(); ++i) words[i][part] = hashed[i];
+  }
+  return words;
+}
+
+/// A row for each slot, with a bit from each seed's stream.
+std::vector<Row> matrix_of(const Seeds& seeds, uint64_t slots) {
+  std::vector<Row> rows(slots);
+  for (size_t part = 0; part < kCodeBlocks; ++part) {
+    const auto blocks = ot_extension::stream_rows(seeds[part], {0, ceil_div(slots, kBlockBits)});
+    for (size_t slot = 0; slot < slots; ++slot) rows[slot][part] = blocks[slot];
+  }
+  return rows;
+}
+
+Row with_secret_bits(Row row, const Row& added, const Row& secret) {
+  for (size_t i = 0; i < kCodeBlocks; ++i) {
+    row[i] ^= Block{added[i].low & secret[i].low, added[i].high & secret[i].high};
+  }
+  return row;
+}
+
+Digest digest_of(Sha256& sha, uint64_t slot, const Row& row) {
+  std::array<Block, 1 + kCodeBlocks> input{Block{slot, 0}};
+  std::ranges::copy(row, input.begin() + 1);
+  return sha.add(bytes_of(input)).finish();
+}
+
+Block shortened(const uint8_t* digest, size_t bytes) {
+  std::array<uint8_t, sizeof(Block)> start{};
+  std::copy_n(digest, bytes, start.begin());
+  return load<Block>(start.data());
+}
+
+/// Tries hash functions until the values fit, and returns their seed.
+Block fill_table(std::span<Block> table, std::span<const Block> values, Prg& random) {
+  for (int tried = 0; tried < kMostTables; ++tried) {
+    const Block seed = random.block();
+    SlotHash hash(seed, table.size(), kHashes);
+    Job job;
+    std::ranges::fill(table, Block{});
+    const MutableRows rows{reinterpret_cast<uint8_t*>(table.data()), table.size(), sizeof(Block)};
+    if (insert_in_slots(hash, rows, values, job)) return seed;
+  }
+  throw InputError("the PSI's values fit no table; are they distinct?");
+}
+
+}  // namespace
+
+Shape::Shape(uint64_t receiver_count, uint64_t sender_count, uint64_t slot_count)
+    : receiver_values(receiver_count), sender_values(sender_count), slots(slot_count) {
+  require_between("the receiver's number of values", receiver_values, 1, kMostValues);
+  require_between("the sender's number of values", sender_values, 1, kMostValues);
+  require_between("the PSI's slots", slots, std::max<uint64_t>(kHashes, receiver_values),
+                  kMostValues);
+  digest_bytes =
+      ceil_div(kStatisticalBits + std::bit_width(receiver_values * sender_values - 1), 8);
+}
+
+Receiver::Receiver(Shape shape, Block seed) : shape_(shape), random_(seed) {
+  for (base_ot::Sender& base : base_) append_bytes(offer_, base.offer(random_));
+}
+
+void Receiver::accept(ByteView choices, Job& job) {
+  if (code_seed_) throw InputError("the PSI's base OTs are done");
+  require_length("the PSI's choices", choices, kChoiceBytes);
+  Reader reader("the PSI's choices", choices);
+  const auto code_seed = reader.read<Block>();
+  for (base_ot::Sender& base : base_) base.challenge(reader.take(base_ot::kChoiceBytes), job);
+  code_seed_ = code_seed;
+}
+
+Bytes Receiver::request(std::span<const Block> values) {
+  // A second request from the same OTs would show the XOR of the two's code words.
+  if (!code_seed_ || !own_.empty()) throw InputError("the PSI has no unused base OTs");
+  require_between("the number of values", values.size(), shape_.receiver_values,
+                  shape_.receiver_values);
+  std::vector<Block> table(shape_.slots);
+  const Block hash_seed = fill_table(table, values, random_);
+  const auto matrix = [&](size_t choice) {
+    Seeds seeds;
+    for (size_t part = 0; part < kCodeBlocks; ++part) seeds[part] = base_[part].seeds(choice);
+    return matrix_of(seeds, shape_.slots);
+  };
+  const std::vector<Row> pads = matrix(0);
+
+  const auto places = SlotHash(hash_seed, shape_.slots, kHashes).places_of(values);
+  Sha256 sha;
+  for (size_t i = 0; i < values.size(); ++i) {
+    size_t hash = 0;
+    while (hash + 1 < kHashes && table[places[i][hash]] != values[i]) ++hash;
+    const Digest digest = digest_of(sha, places[i][hash], pads[places[i][hash]]);
+    own_.push_back({hash, shortened(digest.data(), shape_.digest_bytes)});
+  }
+
+  // An empty slot's OPRF is taken at zero, which a masked value is with probability 2^-128.
+  std::vector<Row> rows = matrix(1);
+  const std::vector<Row> words = code_words(*code_seed_, table);
+  for (size_t slot = 0; slot < rows.size(); ++slot) {
+    for (size_t i = 0; i < kCodeBlocks; ++i) rows[slot][i] ^= pads[slot][i] ^ words[slot][i];
+  }
+  Bytes request;
+  append(request, hash_seed);
+  append_bytes(request, bytes_of(rows));
+  return request;
+}
+
+Bytes Receiver::matches(ByteView answer) const {
+  if (own_.empty()) throw InputError("the PSI has made no request");
+  require_length("the PSI's answer", answer, shape_.answer_bytes());
+  const size_t list_bytes = shape_.answer_bytes() / kHashes;
+  const auto low_word = [](Block digest) { return digest.low; };
+  Bytes found(own_.size());
+  for (size_t hash = 0; hash < kHashes; ++hash) {
+    std::unordered_map<Block, size_t, decltype(low_word)> awaited(4 * own_.size());
+    for (size_t i = 0; i < own_.size(); ++i) {
+      if (own_[i].hash == hash) awaited[own_[i].digest] = i;
+    }
+    for (size_t at = hash * list_bytes; at < (hash + 1) * list_bytes; at += shape_.digest_bytes) {
+      const auto match = awaited.find(shortened(&answer[at], shape_.digest_bytes));
+      if (match != awaited.end()) found[match->second] = 1;
+    }
+  }
+  return found;
+}
+
+Sender::Sender(Shape shape, ByteView offer, Block seed, Job& job)
+    : shape_(shape), random_(seed), code_seed_(random_.block()) {
+  require_length("the PSI's offer", offer, kOfferBytes);
+  Reader reader("the PSI's offer", offer);
+  append(choices_, code_seed_);
+  for (size_t part = 0; part < kCodeBlocks; ++part) {
+    secret_[part] = random_.block();
+    base_ot::Receiver base{};
+    append_bytes(choices_,
+                 base.choose(reader.take(base_ot::kOfferBytes), secret_[part], random_, job));
+    seeds_[part] = base.seeds();
+  }
+}
+
+Bytes Sender::answer(ByteView request, std::span<const Block> values, Job& job) {
+  if (std::exchange(has_answered_, true)) throw InputError("the PSI has answered");
+  require_between("the number of values", values.size(), shape_.sender_values,
+                  shape_.sender_values);
+  require_length("the PSI's request", request, shape_.request_bytes());
+  Reader reader("the PSI's request", request);
+  const auto hash_seed = reader.read<Block>();
+  std::vector<Row> keys = matrix_of(seeds_, shape_.slots);
+  for (Row& key : keys) key = with_secret_bits(key, reader.read<Row>(), secret_);
+
+  // In order, a digest's place would show the client which of an item's slots matched.
+  std::array<std::vector<uint32_t>, kHashes> orders;
+  for (auto& order : orders) {
+    order.resize(values.size());
+    std::iota(order.begin(), order.end(), 0);
+    random_.shuffle(std::span(order));
+  }
+  Bytes answer(shape_.answer_bytes());
+  job.for_ranges(values.size(), kValuesAStep, [&](uint64_t first, uint64_t end) {
+    const auto own = values.subspan(first, end - first);
+    const auto places = SlotHash(hash_seed, shape_.slots, kHashes).places_of(own);
+    const std::vector<Row> words = code_words(code_seed_, own);
+    Sha256 sha;
+    for (size_t i = 0; i < own.size(); ++i) {
+      for (size_t hash = 0; hash < kHashes; ++hash) {
+        const uint64_t slot = places[i][hash];
+        const Digest digest = digest_of(sha, slot, with_secret_bits(keys[slot], words[i], secret_));
+        const uint64_t place = hash * values.size() + orders[hash][first + i];
+        std::copy_n(digest.begin(), shape_.digest_bytes, &answer[place * shape_.digest_bytes]);
+      }
+    }
+  });
+  return answer;
+}
+
+}  // namespace discolab::kkrt

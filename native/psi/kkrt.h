@@ -1,0 +1,85 @@
+// The PSI of Kolesnikov, Kumaresan, Rosulek and Trieu (CCS 2016), against semi-honest parties.
+//
+// The receiver puts its values into a Cuckoo table, and learns an OPRF of each under its slot's
+// key. The sender gives away the OPRF of each of its values at each of their three slots.
+//
+// Offer:   a key for each 128 of the 512 base OTs.
+// Choices: the seed of the pseudorandom code, then a point for each base OT.
+// Request: the seed of the table's hash functions, then 64 bytes for each slot.
+// Answer:  for each hash function, a digest of each of the sender's values, in random order.
+//
+// The base OTs run without their verification, which protects only against a party that cheats.
+#pragma once
+
+#include <optional>
+
+#include "mpc/base_ot.h"
+
+namespace discolab::kkrt {
+
+constexpr size_t kHashes = 3;
+constexpr size_t kCodeBlocks = 4;  // The paper needs 448 bits at most.
+constexpr size_t kOfferBytes = kCodeBlocks * base_ot::kOfferBytes;
+constexpr size_t kChoiceBytes = sizeof(Block) + kCodeBlocks * base_ot::kChoiceBytes;
+
+using Row = std::array<Block, kCodeBlocks>;
+using Seeds = std::array<base_ot::Seeds, kCodeBlocks>;
+
+struct Shape {
+  Shape(uint64_t receiver_count, uint64_t sender_count, uint64_t slot_count);
+
+  [[nodiscard]] size_t request_bytes() const { return sizeof(Block) + slots * sizeof(Row); }
+  [[nodiscard]] size_t answer_bytes() const { return kHashes * sender_values * digest_bytes; }
+
+  uint64_t receiver_values;
+  uint64_t sender_values;
+  uint64_t slots;
+  size_t digest_bytes = 0;  // Any false match has probability 2^-40 at most.
+};
+
+/// Each step of either party runs once, in order, and throws an InputError otherwise.
+class Receiver {
+ public:
+  Receiver(Shape shape, Block seed);
+
+  [[nodiscard]] ByteView offer() const { return offer_; }
+  void accept(ByteView choices, Job& job);
+
+  /// The values are distinct.
+  Bytes request(std::span<const Block> values);
+
+  /// A flag for each value: whether the sender has it.
+  [[nodiscard]] Bytes matches(ByteView answer) const;
+
+ private:
+  struct Own {
+    size_t hash;
+    Block digest;
+  };
+
+  Shape shape_;
+  Prg random_;
+  std::array<base_ot::Sender, kCodeBlocks> base_;
+  Bytes offer_;
+  std::optional<Block> code_seed_;
+  std::vector<Own> own_;
+};
+
+class Sender {
+ public:
+  Sender(Shape shape, ByteView offer, Block seed, Job& job);
+
+  [[nodiscard]] ByteView choices() const { return choices_; }
+  Bytes answer(ByteView request, std::span<const Block> values, Job& job);
+
+ private:
+  Shape shape_;
+  Prg random_;
+  Block code_seed_;
+  Row secret_;
+  Seeds seeds_;
+  Bytes choices_;
+  bool has_answered_ = false;
+};
+
+}  // namespace discolab::kkrt
