@@ -27,7 +27,7 @@ from discolab.protocols.disco.setting import Padding
 from discolab.protocols.evaluation import Evaluator, OprfService
 from discolab.protocols.interface import Connection
 from discolab.protocols.versions import Dispatcher
-from discolab.registry import assemble
+from discolab.registry import PROTOCOLS, assemble
 from discolab.runner import Runner
 from discolab.scheduling import queries_per_partition
 from discolab.store.database import Database
@@ -168,11 +168,16 @@ class Serving:
 @contextmanager
 def serving(db, tls=True, **options):
     """The database's servers, in this process and on loopback. `options` are those of `serve`."""
-    roles = ["offline"] + ["online"] * (Database.open(Path(db)).manifest.design.protocol == "disco")
+    protocol = PROTOCOLS[Database.open(Path(db)).manifest.design.protocol].protocol
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         files = vars(discolab.certify(folder)) if tls else {}
-        started = (discolab.serve(db, role=r, cert=files.get(r), **options) for r in roles)
-        yield Serving([stack.enter_context(server) for server in started], files.get("ca"))
+        servers = []
+        for role in reversed(protocol.roles):
+            linked = servers and protocol.has_server_link
+            link = {"peer": servers[0].address, "ca": files.get("ca")} if linked else {}
+            server = discolab.serve(db, role=role, cert=files.get(role), **link, **options)
+            servers.insert(0, stack.enter_context(server))
+        yield Serving(servers, files.get("ca"))
 
 
 def socket_to(address):

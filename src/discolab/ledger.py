@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 Phase = Literal["base", "server_setup", "client_setup", "online", "update"]
 Step = Literal["prf", "filter", "hints", "oprf", "pir", "psi"]
-Party = Literal["client", "offline", "online"]
+Party = Literal["client", "offline", "online", "third", "fourth"]
 LinkKind = Literal["none", "real", "shaped", "modelled"]
 Origin = Literal["measured", "emulated", "simulated", "modelled", "published"]
 
@@ -64,8 +64,8 @@ class Meter:
         wall, cpu = self._times[party]
         self._times[party] = (wall + seconds, cpu)
 
-    def count(self, sender: Party, receiver: Party, message: bytes) -> None:
-        self._sent[sender][receiver] += len(message)
+    def count(self, sender: Party, receiver: Party, size: int) -> None:
+        self._sent[sender][receiver] += size
 
     def extrapolate(self, factor: float) -> None:
         """Scales the times from a sample to the whole, which makes them modelled."""
@@ -74,8 +74,7 @@ class Meter:
         self._origin = "modelled"
 
     def costs(self, phase: Phase, step: Step, round_number: int) -> Iterator[Cost]:
-        parties: tuple[Party, ...] = ("client", "offline", "online")
-        for party in parties:
+        for party in get_args(Party):
             if party in self._times or party in self._sent:
                 when = (phase, step, round_number)
                 yield from cost_rows(

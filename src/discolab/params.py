@@ -26,6 +26,10 @@ MAX_CHANGES = 2**27
 MAX_PREPARED = 2**16
 MAX_DAYS = 10_000
 
+OPTIMISATIONS = ("batching", "blocking", "vectorization", "binning")
+"""Those of PIR-PSI's Table 4."""
+PIR_PSI_OPTIONS = ("bin_factor", "block_size", "table_hashes", "server_count", "without")
+
 # Well below the loads at which insertions start to fail, by slots a bucket.
 _SAFE_LOADS = {1: 0.4, 2: 0.8}
 _USUAL_SAFE_LOAD = 0.9
@@ -40,6 +44,13 @@ def count_within(low: int, high: int, *, power_of_two: bool = False) -> BeforeVa
         return count
 
     return BeforeValidator(check)
+
+
+def _optimisations(value: object) -> str:
+    names = [name.strip() for name in str(value).split(",")]
+    for name in set(names) - set(OPTIMISATIONS):
+        raise ValueError(nearest(name, OPTIMISATIONS))
+    return ",".join(name for name in OPTIMISATIONS if name in names)
 
 
 Users = Annotated[int, count_within(0, MAX_USERS)]
@@ -91,6 +102,16 @@ class Design(Params):
     bucket_size: Annotated[int, count_within(1, 16)] = 3
     tag_bits: Annotated[int, count_within(4, 64)] = 32
     load_factor: Annotated[float, Field(ge=0.01, le=1, allow_inf_nan=False)] | None = None
+    layer_pir: Literal["checklist", "dpf"] | None = None
+    bin_factor: Annotated[float, quantity("factor")] = 0.25
+    """PIR-PSI's c. This and b default to its Table 2's setting with the least traffic."""
+    block_size: Annotated[int, count_within(1, 2**10)] = 1
+    table_hashes: Annotated[int, count_within(2, 3)] = 3
+    server_count: Annotated[int, count_within(2, 4)] = 2
+    without: Annotated[str, BeforeValidator(_optimisations)] | None = None
+
+    def uses(self, optimisation: str) -> bool:
+        return optimisation not in (self.without or "").split(",")
 
     def buckets_for(self, users: int) -> int:
         """The least power of two that keeps the filter's load within `load_factor`."""
@@ -180,6 +201,7 @@ class DiscoverParams(Params):
 class ServeParams(Params):
     role: Literal["offline", "online"]
     listen: str = "127.0.0.1:0"
+    peer: str | None = None
     insecure: bool = False
     max_contacts: Capacity = 2**16
     quota: Annotated[int, count_within(1, 2**60)] = 2**20

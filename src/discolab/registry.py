@@ -1,6 +1,6 @@
 """From names, and from FILE.py:Class, to parts."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
@@ -9,8 +9,9 @@ from discolab.oprf.dh import DiffieHellman
 from discolab.oprf.interface import Oprf
 from discolab.oprf.krs19 import OTHER_LOWMC, GarbledAes, GarbledLowmc, NaorReingold
 from discolab.oprf.none import HashOnly
-from discolab.params import Design
+from discolab.params import Design, ParameterError
 from discolab.pir.checklist import Checklist
+from discolab.pir.dpf import Dpf
 from discolab.pir.interface import PirScheme
 from discolab.plugins import (
     installed_plug_ins,
@@ -22,6 +23,7 @@ from discolab.plugins import (
 from discolab.protocols.disco.protocol import Disco
 from discolab.protocols.interface import Assembly, Setting
 from discolab.protocols.krs19.protocol import Krs19
+from discolab.protocols.pir_psi.protocol import PirPsi
 from discolab.updates import strategies
 from discolab.updates.interface import UpdateStrategy
 
@@ -61,7 +63,7 @@ OPRFS = Shelf[Oprf](
         **OTHER_LOWMC,
     },
 )
-PIR_SCHEMES = Shelf[PirScheme]("pir", PirScheme, {"checklist": Checklist})
+PIR_SCHEMES = Shelf[PirScheme]("pir", PirScheme, {"checklist": Checklist, "dpf": Dpf})
 UPDATES = Shelf[UpdateStrategy](
     "updates",
     UpdateStrategy,
@@ -82,11 +84,18 @@ SHELVES: dict[str, Shelf[Any]] = {"oprf": OPRFS, "pir": PIR_SCHEMES, "updates": 
 class Combination:
     """The parts that a protocol takes."""
 
-    protocol: Callable[[Assembly, int], Setting]
-    usual_updates: str
+    protocol: type[Setting]
+    usual: Mapping[str, str]
+    """Its default parts."""
     refusal: Callable[[str, str], str | None]
     """Given a kind of part and a name, why that one cannot be used."""
     lacks: tuple[str, ...] = ()
+    variants: tuple[str, ...] = ()
+    """Those of VARIANTS that it has."""
+
+
+VARIANTS = ("server_count", "without")
+"""Options for experiments in one process."""
 
 
 def _refused_by_disco(part: str, name: str) -> str | None:
@@ -103,9 +112,25 @@ def _refused_by_krs19(part: str, name: str) -> str | None:
     return None
 
 
+def _refused_by_pir_psi(part: str, name: str) -> str | None:
+    if part == "oprf" and name not in ("none", "dh"):
+        return "is in no variant of pir-psi; use none or dh"
+    if part == "pir" and name != "dpf":
+        return "would give the client the rows, where pir-psi needs shares of them; use dpf"
+    if part == "updates" and name != "in-place":
+        return "is for a client that keeps something; pir-psi's servers update in-place"
+    return None
+
+
 PROTOCOLS = {
-    "disco": Combination(Disco, "in-place", _refused_by_disco),
-    "krs19": Combination(Krs19, "filter-delta", _refused_by_krs19, lacks=("pir",)),
+    "disco": Combination(Disco, {"updates": "in-place"}, _refused_by_disco),
+    "krs19": Combination(Krs19, {"updates": "filter-delta"}, _refused_by_krs19, lacks=("pir",)),
+    "pir-psi": Combination(
+        PirPsi,
+        {"oprf": "none", "pir": "dpf", "updates": "in-place"},
+        _refused_by_pir_psi,
+        variants=VARIANTS,
+    ),
 }
 
 
@@ -120,22 +145,31 @@ def choices_for(protocol: str, shelf: Shelf[Part]) -> tuple[str, ...]:
     """Its built-in parts of one kind, the usual one first."""
     combination = combination_of(protocol)
     names = [name for name in shelf.built_in if not combination.refusal(shelf.parameter, name)]
-    return tuple(sorted(names, key=lambda name: name != combination.usual_updates))
+    return tuple(sorted(names, key=lambda name: name != combination.usual.get(shelf.parameter)))
 
 
 def assemble(design: Design) -> Assembly:
     combination = combination_of(design.protocol)
-    if "updates" not in design.model_fields_set:
-        design = design.model_copy(update={"updates": combination.usual_updates})
+    usual = {k: v for k, v in combination.usual.items() if k not in design.model_fields_set}
+    design = design.model_copy(update=usual)
+    refuse_variants(design, f"{design.protocol} has no such variant", combination.variants)
     for part in set(combination.lacks) & design.model_fields_set:
         name = getattr(design, part)
         raise InputError(f"{part} is {name!r}, but {design.protocol} has none; leave it out")
-    oprf, updates = OPRFS.find(design.oprf), UPDATES.find(design.updates)
-    for part in ("oprf", "updates"):
+    oprf, scheme, updates = (shelf.find(getattr(design, part)) for part, shelf in SHELVES.items())
+    for part in SHELVES:
         if reason := combination.refusal(part, name := getattr(design, part)):
             raise InputError(f"{part} is {name!r}, which {reason}")
-    scheme = PIR_SCHEMES.find(design.pir)
-    return Assembly(design, combination.protocol, oprf(), scheme, updates(design.merge_every))
+    layer_scheme = PIR_SCHEMES.find(design.layer_pir) if design.layer_pir else scheme
+    strategy = updates(design.merge_every)
+    return Assembly(design, combination.protocol, oprf(), scheme, layer_scheme, strategy)
+
+
+def refuse_variants(design: Design, reason: str, allowed: Collection[str] = ()) -> None:
+    for name in VARIANTS:
+        value = getattr(design, name)
+        if name not in allowed and value != Design.model_fields[name].default:
+            raise ParameterError(f"{name} is {value!r}, but {reason}; leave it out", name)
 
 
 def stored_design(stored: Design, source: object, chosen: Mapping[str, str | None]) -> Design:
@@ -156,4 +190,4 @@ def stored_design(stored: Design, source: object, chosen: Mapping[str, str | Non
             )
     unused = {"oprf", "pir", "updates"} - chosen.keys() | {*combination_of(stored.protocol).lacks}
     names = {part: name for part, name in chosen.items() if name is not None}
-    return Design.of(stored.model_dump(exclude=unused) | names)
+    return Design.of(stored.model_dump(exclude=unused | set(VARIANTS)) | names)

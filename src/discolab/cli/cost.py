@@ -17,6 +17,7 @@ def _deployment(
     oprf: options.Oprf = None,
     pir: options.Pir = None,
     updates: Annotated[str | None, option("NAME", "As in build, or the protocol's own.")] = None,
+    layer_pir: options.LayerPir = None,
     merge_every: options.MergeEvery = None,
     partitions: options.Partitions = None,
     hint_factor: options.HintFactor = None,
@@ -81,8 +82,11 @@ def cost(
     compression: options.Compression = None,
     prefixes: Annotated[str | None, option("N", "krs19-prefix's filters. Default: 256.")] = None,
     own_prefixes: Annotated[str | None, option("N", "Those a client holds. Default: 4.")] = None,
-    bin_factor: Annotated[str | None, option("C", "PIR-PSI's c. Default: 1/4.")] = None,
-    block_size: Annotated[str | None, option("B", "PIR-PSI's b. Default: 1.")] = None,
+    bin_factor: options.BinFactor = None,
+    block_size: options.BlockSize = None,
+    table_hashes: options.TableHashes = None,
+    server_count: options.ServerCount = None,
+    without: options.Without = None,
 ) -> None:
     """Model bytes, seconds and dollars, at any size."""
     call_and_print(discolab.cost, context)

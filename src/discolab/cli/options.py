@@ -18,11 +18,23 @@ Threads = Annotated[str | None, option("T", "Threads to use. Default: all cores.
 Region = Annotated[
     str | None, option("CODE", "The country of numbers without a country code, such as US.")
 ]
-Protocol = Annotated[str | None, option("NAME", "disco (default) or krs19.")]
+Protocol = Annotated[str | None, option("NAME", "disco (default), krs19 or pir-psi.")]
 Oprf = Annotated[
     str | None, option("NAME", "dh (default), nr-ecc, gc-lowmc, gc-aes, none, or FILE.py:Class.")
 ]
-Pir = Annotated[str | None, option("NAME", "checklist (default), or FILE.py:Class.")]
+Pir = Annotated[str | None, option("NAME", "checklist (default), dpf, or FILE.py:Class.")]
+LayerPir = Annotated[
+    str | None, option("NAME", "For update databases: checklist or dpf. Default: as --pir.")
+]
+BinFactor = Annotated[str | None, option("C", "PIR-PSI's c, which sets its bins. Default: 1/4.")]
+BlockSize = Annotated[str | None, option("B", "PIR-PSI's b: slots a query. Default: 1.")]
+TableHashes = Annotated[str | None, option("K", "PIR-PSI's hash functions: 3 (default) or 2.")]
+ServerCount = Annotated[
+    str | None, option("N", "PIR-PSI's: 2 (default), or 3 or 4 on shares of the table.")
+]
+Without = Annotated[
+    str | None, option("A,B", "Turn off PIR-PSI's batching, blocking, vectorization or binning.")
+]
 Updates = Annotated[
     str | None,
     option(

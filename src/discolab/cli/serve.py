@@ -20,10 +20,14 @@ def serve(
     ] = None,
     cert: Annotated[str | None, option("FILE", "A certificate and its key, for TLS.")] = None,
     key: Annotated[str | None, option("FILE", "The key, if it is in a file of its own.")] = None,
+    peer: Annotated[
+        str | None, option("HOST:PORT", "The online server, for PIR-PSI's offline one.")
+    ] = None,
+    ca: Annotated[str | None, option("FILE", "The authority of the peer's certificate.")] = None,
     insecure: options.Insecure = False,
     max_contacts: Annotated[str | None, option("N", "In a request. Default: 65536.")] = None,
     quota: Annotated[
-        str | None, option("N", "OPRF evaluations a day, for each client. Default: 2^20.")
+        str | None, option("N", "Numbers that a client may test a day. Default: 2^20.")
     ] = None,
     max_message: Annotated[str | None, option("SIZE", "Of a request. Default: 64MiB.")] = None,
     max_connections: Annotated[str | None, option("N", "Default: 512.")] = None,

@@ -51,6 +51,7 @@ def simulate(
         str | None, option("D", "Days between a client's syncs. Default: 1.")
     ] = None,
     new_contacts: options.NewContacts = None,
+    layer_pir: options.LayerPir = None,
     merge_every: options.MergeEvery = None,
     eviction: Annotated[
         str | None, option("POLICY", "shortest-path (default), or the authors' random-walk.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from discolab.costs.batching import Batching
 from discolab.ledger import Party, Phase, Step
 from discolab.pir.checklist import INDEX_BYTES_PER_ROW
+from discolab.protocols.pir_psi.shape import RoundShape
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Work:
 
 @dataclass(frozen=True)
 class PirWork:
-    """What the time of a PIR scheme with hints depends on."""
+    """What the time of a PIR scheme depends on."""
 
     batching: Batching
     row_bytes: float
@@ -40,6 +41,14 @@ class PirWork:
     @property
     def index_bytes(self) -> int:
         return INDEX_BYTES_PER_ROW * self.batching.pieces * self.batching.rows
+
+
+@dataclass(frozen=True)
+class PsiWork:
+    """What the time of PIR-PSI depends on."""
+
+    shape: RoundShape
+    servers: tuple[Party, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +66,7 @@ class Account:
     filter_buckets: int | None = None
     """Where the table is a Cuckoo filter."""
     pir: PirWork | None = None
+    psi: PsiWork | None = None
     own_work: tuple[Work, ...] = ()
     """Computation that the model times itself."""
     resolved: Mapping[str, object] = field(default_factory=dict)

@@ -12,6 +12,7 @@ from discolab import _native
 from discolab.arrays import Table
 from discolab.costs.oprf_timing import time_oprf
 from discolab.costs.profiles import Profile, Sample, amdahl
+from discolab.costs.psi_timing import time_dpf, time_psi, time_slots
 from discolab.cuckoo.filter import CuckooFilter, FilterShape
 from discolab.cuckoo.packing import download_bytes
 from discolab.machine import describe_machine
@@ -52,8 +53,11 @@ def calibrate(table: Table, threads: int, runner: Runner) -> Profile:
             rows = ladder[turn % len(ladder)]
             _time_checklist(watch, table, rows)
             _time_filter(watch, rows)
+            time_slots(watch.timing, rows)
             if rows == ladder[-1]:
                 _time_widths(watch, table)
+                time_dpf(watch.timing, table)
+                time_psi(watch.timing)
                 _time_oprfs(watch, len(table))
                 _time_packing(watch, min(len(table), _MIDDLE_ROWS))
                 _time_overheads(watch, table)

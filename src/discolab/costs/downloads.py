@@ -5,12 +5,12 @@ from discolab.costs.messages import oprf_round_trips, oprf_transfers
 from discolab.costs.params import CostParams
 from discolab.cuckoo.packing import deltas_bytes, download_bytes, piece_count
 from discolab.protocols.catalogue import catalogue_bytes
-from discolab.protocols.interface import Setting
+from discolab.protocols.krs19.protocol import Krs19
 from discolab.registry import assemble
 
 
 def account(params: CostParams) -> Account:
-    setting = assemble(params).setting(params.buckets_for(params.users))
+    setting = Krs19(assemble(params), params.buckets_for(params.users))
     oprf, pieces = setting.assembly.oprf, piece_count(setting.filter)
     whole = download_bytes(setting.filter, params.users, params.compression)
     sync, sync_trips = _sync(params, setting, whole)
@@ -33,7 +33,7 @@ def account(params: CostParams) -> Account:
 
 
 def _sync(
-    params: CostParams, setting: Setting, whole: tuple[int, int]
+    params: CostParams, setting: Krs19, whole: tuple[int, int]
 ) -> tuple[tuple[Transfer, ...], int]:
     """The transfers, and their round trips."""
     if not params.changes:

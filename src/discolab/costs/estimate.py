@@ -17,6 +17,7 @@ from discolab.costs.waits import Wait, wait_for, with_link_time
 from discolab.ledger import Cost, LinkKind, Party, Phase, Step, cost_rows
 from discolab.net.shaping import Link
 from discolab.params import ParameterError
+from discolab.protocols.evaluation import batches_for
 from discolab.units import counted
 
 _PHASES: tuple[Phase, ...] = ("server_setup", "client_setup", "base", "online", "update")
@@ -49,7 +50,7 @@ def estimate(params: CostParams) -> Estimate:
     profile_name, profile = find_profile(params.machine)
     params = _with_threads(params, profile)
     account = model.account(params)
-    batches = max(1, -(-params.contacts // params.batch))
+    batches = batches_for(params.contacts, params.batch)
     repeats = {phase: batches if phase in _EACH_BATCH else 1 for phase in _PHASES}
     costs = tuple(_rows(params, account, profile, repeats))
     sending = dict.fromkeys(

@@ -51,10 +51,6 @@ class CostParams(Deployment, Sizes):
         "balls-into-bins"
     )
     label_bytes: Annotated[int, count_within(0, 2**11)] = 0
-    bin_factor: Annotated[float, quantity("factor")] | None = None
-    """PIR-PSI's c."""
-    block_size: Annotated[int, count_within(1, 2**10)] | None = None
-    """PIR-PSI's b."""
     prefixes: Annotated[int, count_within(1, 2**20)] = 256
     own_prefixes: Annotated[int, count_within(1, 2**20)] = 4
     threads: Annotated[int, count_within(1, MAX_THREADS)] | None = None

@@ -9,6 +9,8 @@ from typing import Any
 from discolab.costs.estimate import Estimate, estimate
 from discolab.costs.links import link_of
 from discolab.costs.params import PlanParams
+from discolab.costs.profiles import find_profile
+from discolab.costs.seconds import is_timed
 from discolab.errors import InputError
 from discolab.oprf.krs19 import OTHER_LOWMC
 from discolab.params import MAX_PARTITION_ROWS, MAX_PARTITIONS, ParameterError
@@ -126,9 +128,10 @@ def _trade_off(candidate: Candidate) -> tuple[float, ...]:
 def _candidates(params: PlanParams) -> Iterator[Candidate]:
     for values in itertools.product(*_open_choices(params).values()):
         choices = dict(zip(_CHOICES, values, strict=True))
-        yield _candidate(
-            choices, estimate(params.model_copy(update=choices | {"accounting": "wire"})), params
-        )
+        # Only Checklist has an index.
+        if choices["pir"] != "dpf" or not choices["index"] or "index" in params.model_fields_set:
+            design = params.model_copy(update=choices | {"accounting": "wire"})
+            yield _candidate(choices, estimate(design), params)
 
 
 def _open_choices(params: PlanParams) -> dict[str, Sequence[object]]:
@@ -140,7 +143,7 @@ def _open_choices(params: PlanParams) -> dict[str, Sequence[object]]:
     if params.scheduling != "balls-into-bins":
         message = f"scheduling is {params.scheduling!r}; plan searches only balls-into-bins"
         raise ParameterError(message, "scheduling")
-    buckets = params.buckets_for(params.users)
+    buckets, (_, profile) = params.buckets_for(params.users), find_profile(params.machine)
     powers = (2**power for power in range(MAX_PARTITIONS.bit_length()))
     choices: dict[str, Sequence[object]] = {
         "oprf": [
@@ -148,7 +151,7 @@ def _open_choices(params: PlanParams) -> dict[str, Sequence[object]]:
             for name, kind in OPRFS.built_in.items()
             if not kind.shortcut and name not in OTHER_LOWMC
         ],
-        "pir": list(PIR_SCHEMES.built_in),
+        "pir": [name for name in PIR_SCHEMES.built_in if is_timed(name, profile)],
         "updates": choices_for("disco", UPDATES) if params.changes else [params.updates],
         "partitions": [count for count in powers if 1 <= buckets / count <= MAX_PARTITION_ROWS],
         "index": [True, False],

@@ -61,10 +61,10 @@ class WirePrices:
             table = PirTable(assembly, batching, self._label_bytes)
             # As Checklist reads them: a set for each hint, and for each request.
             answered = 2 * batching.pieces * batching.queries * math.sqrt(batching.rows)
-            self._known[key] = (
-                _spent(table.setup(), design.hint_factor * buckets),
-                _spent(table.lookups(), answered),
-            )
+            hinted = design.hint_factor * buckets
+            if not table.each.hints:  # Then each server reads the whole table.
+                hinted, answered = 0, 2 * buckets
+            self._known[key] = (_spent(table.setup(), hinted), _spent(table.lookups(), answered))
         return self._known[key]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from discolab.costs import downloads, extensions, own_formula, wire
+from discolab.costs import downloads, extensions, own_formula, pir_psi, wire
 from discolab.costs.account import Account
 from discolab.costs.authors import checklist, drrt18, hsw23, klsap17, krs19, ra18, ss23
 from discolab.costs.params import CostParams
@@ -11,13 +11,24 @@ from discolab.errors import nearest
 from discolab.formula import CostFormula
 from discolab.params import ParameterError
 from discolab.plugins import is_plug_in, load_plug_in
-from discolab.registry import OPRFS, PIR_SCHEMES, SHELVES, UPDATES, choices_for
+from discolab.registry import (
+    OPRFS,
+    PIR_SCHEMES,
+    SHELVES,
+    UPDATES,
+    VARIANTS,
+    choices_for,
+    refuse_variants,
+)
 
 _FILTER = ("bucket_size", "tag_bits")
 _HINTS = ("partitions", "hint_factor", "padding", "scheduling", "index", "label_bytes")
-_BINS = ("bin_factor", "block_size")
+_BINS = ("bin_factor", "block_size", "table_hashes")
 _PREFIXES = ("prefixes", "own_prefixes")
-_KNOBS = (*_FILTER, *_HINTS, *_BINS, *_PREFIXES, "load_factor", "merge_every", "compression")
+_KNOBS = (
+    *(*_FILTER, *_HINTS, *_BINS, *_PREFIXES, *VARIANTS),
+    *("load_factor", "merge_every", "layer_pir", "compression"),
+)
 
 _QUOTED_ONLY = {"clr17": "drrt18:3", "chlr18": "krs19:8"}
 
@@ -56,6 +67,14 @@ _KRS19 = Model(
     plug_ins=("oprf",),
 )
 
+_PIR_PSI = Model(
+    account=pir_psi.account,
+    oprf=choices_for("pir-psi", OPRFS),
+    pir=choices_for("pir-psi", PIR_SCHEMES),
+    updates=choices_for("pir-psi", UPDATES),
+    knobs=(*_BINS, *VARIANTS),
+)
+
 MODELS: dict[str, dict[str, Model]] = {
     "disco": {
         "wire": Model(
@@ -63,7 +82,7 @@ MODELS: dict[str, dict[str, Model]] = {
             oprf=tuple(OPRFS.built_in),
             pir=tuple(PIR_SCHEMES.built_in),
             updates=choices_for("disco", UPDATES),
-            knobs=(*_FILTER, *_HINTS, "load_factor", "merge_every"),
+            knobs=(*_FILTER, *_HINTS, "load_factor", "merge_every", "layer_pir"),
             plug_ins=tuple(SHELVES),
         ),
         "authors": Model(
@@ -90,13 +109,8 @@ MODELS: dict[str, dict[str, Model]] = {
     "krs19-membership": {"wire": replace(_KRS19, account=extensions.with_membership_server)},
     "krs19-fhe": {"wire": replace(_KRS19, account=extensions.after_fhe)},
     "pir-psi": {
-        "authors": Model(
-            account=drrt18.account,
-            oprf=("none", "dh"),
-            pir=("dpf",),
-            updates=("in-place",),
-            knobs=_BINS,
-        )
+        "wire": _PIR_PSI,
+        "authors": replace(_PIR_PSI, account=drrt18.account, knobs=_BINS),
     },
     "db-pir": {
         "authors": Model(
@@ -143,6 +157,7 @@ def choose_model(params: CostParams) -> tuple[Model, CostParams]:
             if params.label_bytes and "label_bytes" not in model.knobs:
                 message = f"label_bytes is {params.label_bytes}, but the model of {params.protocol}"
                 raise ParameterError(f"{message} has no labels; use disco or db-pir", "label_bytes")
+            refuse_variants(params, f"this model of {params.protocol} has none", model.knobs)
             firsts = {part: names[0] for part in SHELVES if (names := getattr(model, part))}
             defaults = {k: v for k, v in {**firsts, **model.defaults}.items() if k not in given}
             return model, params.model_copy(update=defaults | {"accounting": accounting})

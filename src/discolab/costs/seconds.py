@@ -2,19 +2,23 @@
 
 from collections.abc import Callable, Iterator
 
-from discolab.costs.account import Account, PirWork, Work
+from discolab._native import DpfPir
+from discolab.costs.account import Account, PirWork, PsiWork, Work
 from discolab.costs.calibration import ROW_BYTES
 from discolab.costs.params import CostParams
 from discolab.costs.profiles import Profile
+from discolab.cuckoo.slots import SLOT_BYTES
 from discolab.ledger import Party
 from discolab.registry import UPDATES
 from discolab.updates.interface import UpdateStrategy
+
+_SERVERS: tuple[Party, ...] = ("offline", "online")
 
 
 def work_of(params: CostParams, account: Account, profile: Profile) -> Iterator[Work]:
     """For one batch. A step that runs on no kernel of ours is left out."""
     yield from account.own_work
-    if account.filter_buckets is None and account.pir is None:
+    if account.filter_buckets is None and account.pir is None and account.psi is None:
         return
     has_oprf = profile.has(f"{params.oprf} in the clear")
     if has_oprf:
@@ -29,14 +33,27 @@ def work_of(params: CostParams, account: Account, profile: Profile) -> Iterator[
         yield from _oprf(params, account, profile)
     if params.accounting == "wire" and profile.has("filter packing"):
         yield from _downloads(account, profile)
-    if account.pir and params.pir in _PIR_WORK:
+    if not is_timed(params.pir, profile):
+        return
+    if account.pir:
         yield from _PIR_WORK[params.pir](params, account.pir, profile)
-        for transfer in account.transfers:
-            if transfer.step in ("hints", "pir") and transfer.phase != "update":
-                # The sender encodes, and the receiver decodes.
-                half = transfer.size * profile.rate("message byte") / 2
-                yield Work(transfer.phase, transfer.step, transfer.sender, half, 1)
-                yield Work(transfer.phase, transfer.step, transfer.receiver, half, 1)
+        yield from _messages(account, profile)
+    if account.psi and params.uses("batching") and params.uses("vectorization"):
+        yield from _pir_psi(params, account.psi, profile)
+        yield from _messages(account, profile)
+
+
+def is_timed(pir: str, profile: Profile) -> bool:
+    return pir in _PIR_WORK and profile.has(f"{pir} answer")
+
+
+def _messages(account: Account, profile: Profile) -> Iterator[Work]:
+    for transfer in account.transfers:
+        if transfer.step in ("hints", "pir", "psi") and transfer.phase != "update":
+            # The sender encodes, and the receiver decodes.
+            half = transfer.size * profile.rate("message byte") / 2
+            yield Work(transfer.phase, transfer.step, transfer.sender, half, 1)
+            yield Work(transfer.phase, transfer.step, transfer.receiver, half, 1)
 
 
 def _oprf(params: CostParams, account: Account, profile: Profile) -> Iterator[Work]:
@@ -79,8 +96,7 @@ def _checklist(params: CostParams, pir: PirWork, profile: Profile) -> Iterator[W
     yield Work("online", "pir", "client", real + dummies, pieces)
     yield Work("online", "pir", "client", pieces * profile.rate("partition at the client"), 1)
     answers = pieces * queries * wider * profile.rate("checklist answer", rows, queries)
-    servers: tuple[Party, ...] = ("offline", "online")
-    for server in servers:
+    for server in _SERVERS:
         yield Work("online", "pir", server, answers)
         yield Work("online", "pir", server, pieces * profile.rate("partition at a server"), 1)
 
@@ -92,6 +108,45 @@ def _checklist(params: CostParams, pir: PirWork, profile: Profile) -> Iterator[W
         yield Work("update", "hints", "client", refetched * index + edits * scan)
 
 
+def _dpf_answers(profile: Profile, table_bytes: float, row_bytes: float, keys: int) -> float:
+    # A narrow row takes as long as one that fills a vector.
+    widened = max(1, SLOT_BYTES / row_bytes)
+    return widened * table_bytes * keys * profile.rate("dpf answer", row_bytes, keys)
+
+
+def _dpf(params: CostParams, pir: PirWork, profile: Profile) -> Iterator[Work]:
+    pieces, rows, queries = pir.batching.pieces, pir.batching.rows, pir.batching.queries
+    key_bytes = pieces * queries * DpfPir(rows, 1).key_bytes
+    yield Work("online", "pir", "client", key_bytes * profile.rate("dpf key byte"))
+    yield Work("online", "pir", "client", pieces * profile.rate("partition at the client"), 1)
+    answers = _dpf_answers(profile, pieces * rows * pir.row_bytes, pir.row_bytes, queries)
+    for server in _SERVERS:
+        yield Work("online", "pir", server, answers)
+        yield Work("online", "pir", server, pieces * profile.rate("partition at a server"), 1)
+
+
+def _pir_psi(params: CostParams, psi: PsiWork, profile: Profile) -> Iterator[Work]:
+    shape = psi.shape
+
+    def each_slot(kernel: str) -> float:
+        return shape.answered_slots * profile.rate(kernel, shape.block_size)
+
+    insertions = params.users * profile.rate("slot insertion", max(1, params.users))
+    yield Work("server_setup", "filter", "offline", insertions, 1)
+    yield Work("base", "psi", "client", profile.rate("psi base at the client"))
+    yield Work("base", "psi", "online", profile.rate("psi base at the server"))
+    yield Work("online", "pir", "client", shape.key_bytes * profile.rate("dpf key byte"))
+    yield Work("online", "pir", "client", each_slot("shuffle at the client"), 1)
+    sizes = SLOT_BYTES * shape.slots, SLOT_BYTES * shape.block_size
+    for server in psi.servers:
+        yield Work("online", "pir", server, _dpf_answers(profile, *sizes, shape.bin_size))
+    yield Work("online", "pir", "offline", each_slot("shuffle at the server"), 1)
+    request = shape.hashes * shape.contacts * profile.rate("psi request")
+    yield Work("online", "psi", "client", request + each_slot("psi at the client"), 1)
+    yield Work("online", "psi", "online", each_slot("psi at the server"))
+
+
 _PIR_WORK: dict[str, Callable[[CostParams, PirWork, Profile], Iterator[Work]]] = {
-    "checklist": _checklist
+    "checklist": _checklist,
+    "dpf": _dpf,
 }

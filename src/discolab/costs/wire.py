@@ -47,6 +47,7 @@ def account(params: CostParams) -> Account:
         server_bytes=batching.pieces * batching.rows * table.row_bytes,
         filter_buckets=buckets,
         pir=PirWork(batching, table.row_bytes, lookups, sync.server_rows),
+        resolved={} if table.each.hints else {"hint_factor": None},
         notes=tuple(notes),
     )
 

@@ -4,14 +4,14 @@ import numpy as np
 
 from discolab import _native
 from discolab.arrays import Edits, Flags, Items
-from discolab.errors import InputError
+from discolab.cuckoo.container import FullError
 from discolab.task import Task, control
 from discolab.units import counted
 
 FilterShape = _native.FilterShape
 
 
-class FilterFullError(InputError):
+class FilterFullError(FullError):
     def __init__(self, shape: FilterShape) -> None:
         super().__init__(
             f"the filter of {counted(shape.buckets, 'bucket')} has no room for another item; "

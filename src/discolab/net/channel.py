@@ -1,12 +1,44 @@
 """Carries a client's messages to the servers, and counts the bytes both ways."""
 
+import struct
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Protocol
 
+from discolab.errors import ProtocolError
 from discolab.ledger import Meter, Party
-from discolab.net.messages import Streamed
+from discolab.net.messages import Kind, Message, Stamp, Streamed, framing_bytes
 
-Handler = Callable[[bytes], bytes | Streamed]
+_RECEIPT = struct.Struct("<QQ")
+RECEIPT_BYTES = framing_bytes(1) + _RECEIPT.size
+
+
+@dataclass(frozen=True)
+class Consultation:
+    """A server must ask another before it can reply."""
+
+    to: Party
+    request: bytes
+    then: Callable[[bytes], "Reply"]
+
+
+Reply = bytes | Streamed | Consultation
+Handler = Callable[[bytes], Reply]
+
+
+def receipt_for(stamp: Stamp, sent: bytes, answer: bytes) -> bytes:
+    """Tells a client what the offline server and the online one sent each other on its behalf."""
+    Message.decode(answer).expect(Kind.RECEIPT, stamp, 0)
+    return Message(Kind.RECEIPT, stamp, [_RECEIPT.pack(len(sent), len(answer))]).encode()
+
+
+def count_receipt(receipt: Message, meter: Meter) -> None:
+    for part in receipt.parts:
+        if len(part) != _RECEIPT.size:
+            raise ProtocolError(f"a receipt has {len(part)} bytes; expected {_RECEIPT.size}")
+        sent, answered = _RECEIPT.unpack(part)
+        meter.count("offline", "online", sent)
+        meter.count("online", "offline", answered)
 
 
 class Channel(Protocol):
@@ -21,14 +53,23 @@ class LocalChannel:
         self._servers = servers
 
     def exchange(self, requests: Mapping[Party, bytes], meter: Meter) -> dict[Party, bytes]:
-        answers = {}
-        for server, request in requests.items():
-            meter.count("client", server, request)
+        return {
+            server: self._carry("client", server, request, meter)
+            for server, request in requests.items()
+        }
+
+    def _carry(self, sender: Party, server: Party, request: bytes, meter: Meter) -> bytes:
+        meter.count(sender, server, len(request))
+        with meter.timing(server):
+            reply = self._servers[server](request)
+        while isinstance(reply, Consultation):
+            heard = self._carry(server, reply.to, reply.request, meter)
             with meter.timing(server):
-                reply = self._servers[server](request)
-                answers[server] = reply if isinstance(reply, bytes) else reply.encode()
-            meter.count(server, "client", answers[server])
-        return answers
+                reply = reply.then(heard)
+        with meter.timing(server):
+            answer = reply if isinstance(reply, bytes) else reply.encode()
+        meter.count(server, sender, len(answer))
+        return answer
 
 
 class TappedChannel:

@@ -13,6 +13,7 @@ from discolab.errors import ProtocolError
 from discolab.ledger import Meter, Party
 from discolab.machine import available_memory
 from discolab.net.addresses import Address, reason_of
+from discolab.net.channel import count_receipt
 from discolab.net.framing import message_reader
 from discolab.net.messages import (
     COPIES_IN_TRANSIT,
@@ -159,10 +160,12 @@ class TcpChannel:
             self._hang_up()
             raise
         for party, request in requests.items():
-            meter.count("client", party, request)
-            meter.count(party, "client", answers[party])
+            meter.count("client", party, len(request))
+            meter.count(party, "client", len(answers[party]))
         for party, answer in answers.items():
-            if Header.decode(answer).kind is Kind.REFUSAL:
+            if (kind := Header.decode(answer).kind) is Kind.RECEIPT:
+                count_receipt(Message.decode(answer), meter)
+            if kind is Kind.REFUSAL:
                 self._hang_up()  # The server may be about to.
                 raise error_in(Message.decode(answer), self.lines[party].name)
         return answers

@@ -1,12 +1,12 @@
 """What every protocol provides, and what it is given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 from discolab.arrays import Edits, Flags, Items, PhoneNumbers, Table
-from discolab.cuckoo.filter import FilterShape
+from discolab.cuckoo.container import Container
 from discolab.ledger import Ledger, Meter, Party
 from discolab.net.channel import Channel, Handler
 from discolab.net.messages import Kind, Message, Stamp
@@ -15,9 +15,13 @@ from discolab.params import Compression, Design
 from discolab.pir.interface import PirScheme, PirShape
 from discolab.runner import Runner
 from discolab.store.client_state import State
+from discolab.task import RandomSource
 from discolab.updates.interface import UpdateStrategy
 
 USUAL_TAG_BITS = 32
+
+# A small table can be unlucky, and a high load_factor can be too high.
+_MAX_DOUBLINGS = 4
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,9 @@ class Connection:
     runner: Runner
     ledger: Ledger
 
-    def ask(self, request: Message, meter: Meter) -> Message:
-        """One round trip to the offline server."""
-        answer = self.channel.exchange({"offline": request.encode()}, meter)["offline"]
+    def ask(self, request: Message, meter: Meter, server: Party = "offline") -> Message:
+        """One round trip."""
+        answer = self.channel.exchange({server: request.encode()}, meter)[server]
         with meter.timing("client"):
             return Message.decode(answer)
 
@@ -77,46 +81,73 @@ class Session(ABC):
 
 @dataclass(frozen=True)
 class Assembly:
-    """A design whose parts are loaded, and which waits for the size of its filter."""
+    """A design whose parts are loaded, and which waits for the size of its table."""
 
     design: Design
-    protocol: Callable[["Assembly", int], "Setting"]
+    protocol: type["Setting"]
     oprf: Oprf
     scheme: Callable[[PirShape], PirScheme]
+    layer_scheme: Callable[[PirShape], PirScheme]
     updates: UpdateStrategy
 
-    def setting(self, buckets: int) -> "Setting":
-        return self.protocol(self, buckets)
+    def setting(self, rows: int) -> "Setting":
+        return self.protocol(self, rows)
+
+    def setting_for(self, users: int) -> "Setting":
+        return self.setting(self.protocol.rows_for(self.design, users))
 
     def for_layers(self) -> "Assembly":
         """A layer's partitions follow from its own size. Its tags are never short, since a false
         hit on a tombstone would lose a user."""
         layers = {"partitions": None, "tag_bits": max(self.design.tag_bits, USUAL_TAG_BITS)}
-        return replace(self, design=self.design.model_copy(update=layers))
+        return replace(self, design=self.design.model_copy(update=layers), scheme=self.layer_scheme)
 
 
 class Setting(ABC):
-    """A protocol with its parts, on a filter of one size: what all its parties agree on."""
+    """A protocol with its parts, on a table of one size: what all its parties agree on."""
 
-    def __init__(self, assembly: Assembly, buckets: int) -> None:
+    roles: ClassVar[tuple[Party, ...]]
+    """The servers that a client talks to."""
+    has_server_link: ClassVar[bool] = False
+    """Whether the offline server sends to the online one."""
+
+    def __init__(self, assembly: Assembly, rows: int, row_bytes: int = 0) -> None:
         self.assembly = assembly
-        self.filter = FilterShape(buckets, assembly.design.bucket_size, assembly.design.tag_bits)
+        self.rows = rows
+        self.row_bytes = row_bytes
+
+    @staticmethod
+    @abstractmethod
+    def rows_for(design: Design, users: int) -> int: ...
 
     @property
     def table_bytes(self) -> int:
-        return self.filter.buckets * self.filter.row_bytes
-
-    @property
-    def shortcuts(self) -> tuple[str, ...]:
-        notes = [shortcut] if (shortcut := self.assembly.oprf.shortcut) else []
-        if self.filter.tag_bits < USUAL_TAG_BITS:
-            one_in = 2**self.filter.tag_bits // (2 * self.filter.bucket_size)
-            notes.append(f"Short tags: up to 1 stranger in {max(1, one_in):,} passes for a user.")
-        return tuple(notes)
+        return self.rows * self.row_bytes
 
     @property
     @abstractmethod
-    def partitions(self) -> int | None: ...
+    def room(self) -> int:
+        """The table's slots."""
+
+    @property
+    @abstractmethod
+    def layout(self) -> str:
+        """Protocols with the same can serve the same table."""
+
+    @property
+    def shortcuts(self) -> tuple[str, ...]:
+        return (shortcut,) if (shortcut := self.assembly.oprf.shortcut) else ()
+
+    @property
+    def partitions(self) -> int | None:
+        return None
+
+    @abstractmethod
+    def new_container(self, random_bytes: RandomSource) -> Container: ...
+
+    def attempts(self) -> Iterator["Setting"]:
+        """The sizes to fill in turn, until one holds everyone."""
+        return (self.assembly.setting(self.rows << n) for n in range(_MAX_DOUBLINGS + 1))
 
     @abstractmethod
     def resolved(self, habits: Habits) -> dict[str, object]:
@@ -130,13 +161,19 @@ class Setting(ABC):
         """Of a PIR request to one server, without its framing."""
         return 0
 
+    def contacts_claimed(self, request: bytes) -> int:
+        """Where a lookup's messages state their batch's size."""
+        return 0
+
     @abstractmethod
     def memory_needs(self, habits: Habits, threads: int) -> dict[str, float]:
         """What a client and its servers need beside the table, by what it is for."""
 
-    @abstractmethod
-    def encode_changes(self, departures: Items, joins: Items, edits: Sequence[Edits]) -> bytes:
-        """The log that takes a client from one version of the filter to the next."""
+    def encode_changes(
+        self, departures: Items, joins: Items, edits: Sequence[Edits]
+    ) -> bytes | None:
+        """The log that takes a client from one version to the next, if it needs one."""
+        return None
 
     @abstractmethod
     def servers(self, stamp: Stamp, table: Table, runner: Runner) -> dict[Party, Handler]:

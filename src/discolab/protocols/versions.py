@@ -3,13 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from discolab.net.channel import Handler
+from discolab.net.channel import Handler, Reply
 from discolab.net.messages import (
     Header,
     Kind,
     Message,
     Stamp,
-    Streamed,
     VersionGoneError,
     framing_bytes,
 )
@@ -58,7 +57,7 @@ class Dispatcher:
             return any(request.stamp.family == stamp.family for stamp in self.tables)
         return request.stamp in self.tables
 
-    def handle(self, request: bytes) -> bytes | Streamed:
+    def handle(self, request: bytes) -> Reply:
         if not self.holds(header := Header.decode(request)):
             raise VersionGoneError.about(header)
         if self.history and header.kind is Kind.UPDATE_REQUEST:

@@ -51,7 +51,7 @@ def build_database(
         _require_room(setting, users, target.scratch)
 
     if pad_to is not None:
-        admit(assembly.setting(assembly.design.buckets_for(pad_to)))
+        admit(assembly.setting_for(pad_to))
     spread = _distinct_spread_numbers(batches, target.scratch / "numbers", runner)
     users = len(spread)
     if pad_to is not None and pad_to < users:
@@ -60,7 +60,7 @@ def build_database(
             "raise it or leave it out"
         )
     filler = 0 if pad_to is None else pad_to - users
-    admit(assembly.setting(assembly.design.buckets_for(users + filler)), users)
+    admit(assembly.setting_for(users + filler), users)
 
     secret = runner.random_bytes(SECRET_BYTES)
     with ledger.meter("server_setup", "prf").timing("offline"):

@@ -1,23 +1,19 @@
-"""The server's set-up: real users and filler go into a filter."""
+"""The server's set-up: real users and filler go into a table."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from discolab import _native
 from discolab.arrays import Items
-from discolab.cuckoo.filter import CuckooFilter, FilterFullError
+from discolab.cuckoo.container import Container, FullError
 from discolab.ledger import Meter
 from discolab.protocols.interface import Assembly, Setting
 from discolab.runner import subtask
 from discolab.task import SEED_BYTES, Task
 
 STEP_ITEMS = 2**18
-
-# A small filter can be unlucky, and a high load_factor can be too high.
-_MAX_DOUBLINGS = 4
 
 
 @dataclass(frozen=True)
@@ -35,30 +31,28 @@ def fill_filter(
     admit: Callable[[Setting], None],
     task: Task,
     meter: Meter,
-) -> tuple[Setting, CuckooFilter]:
-    """A filter that holds everyone. `admit` may refuse each size before it is allocated."""
-    buckets = assembly.design.buckets_for(population.real_users + population.filler_users)
+) -> tuple[Setting, Container]:
+    """A table that holds everyone. `admit` may refuse each size before it is allocated."""
 
-    def fill(setting: Setting) -> CuckooFilter:
+    def fill(setting: Setting) -> Container:
         admit(setting)
-        return _fill(CuckooFilter(setting.filter), population, task, meter)
+        return _fill(setting.new_container(task.random_bytes), population, task, meter)
 
-    return with_room(assembly.setting, buckets, fill)
+    return with_room(assembly.setting_for(population.real_users + population.filler_users), fill)
 
 
-def with_room(
-    setting_for: Callable[[int], Setting], buckets: int, fill: Callable[[Setting], CuckooFilter]
-) -> tuple[Setting, CuckooFilter]:
-    """Doubles the buckets until `fill` finds room for all."""
-    for _ in range(_MAX_DOUBLINGS):
-        with suppress(FilterFullError):
-            return (setting := setting_for(buckets)), fill(setting)
-        buckets *= 2
-    return (setting := setting_for(buckets)), fill(setting)
+def with_room(first: Setting, fill: Callable[[Setting], Container]) -> tuple[Setting, Container]:
+    """Tries until `fill` finds room for all."""
+    for setting in first.attempts():
+        try:
+            return setting, fill(setting)
+        except FullError as error:
+            reason = str(error)  # Not the error, whose traceback holds the table.
+    raise FullError(reason)
 
 
 def refill(
-    cuckoo: CuckooFilter, members: Items, built_with: int, filler: int, seed: bytes, task: Task
+    cuckoo: Container, members: Items, built_with: int, filler: int, seed: bytes, task: Task
 ) -> None:
     """With the very filler of a filter that was built with so many real users: if it changed, the
     tags that stayed would be the real ones."""
@@ -81,7 +75,7 @@ def _share(total: int, step: int, steps: int) -> int:
     return total * (step + 1) // steps - total * step // steps
 
 
-def _fill(cuckoo: CuckooFilter, population: Population, task: Task, meter: Meter) -> CuckooFilter:
+def _fill(cuckoo: Container, population: Population, task: Task, meter: Meter) -> Container:
     real, filler = population.real_users, population.filler_users
     steps = _steps(real + filler)
     for step in range(steps):

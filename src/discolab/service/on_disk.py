@@ -52,7 +52,7 @@ class Holdings:
                 self._servers[stamp] = {"offline": list_handler(stamp, table.tobytes())}
                 continue
             setting = self.main if name == FILTER else assembly.for_layers().setting(entry.rows)
-            if table.shape[1] != setting.filter.row_bytes:
+            if table.shape[1] != setting.row_bytes:
                 file = database.folder / manifest.tables[name].file
                 raise damaged(file, "its rows have the wrong width")
             self.settings[stamp], self._servers[stamp] = (

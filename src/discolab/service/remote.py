@@ -11,6 +11,7 @@ from discolab.net.addresses import Address, reason_of
 from discolab.net.tcp import Route, TcpChannel
 from discolab.net.tls import WHY_TLS, client_context
 from discolab.protocols.hello import HELLO, Greeting
+from discolab.registry import combination_of
 
 PLAIN_TCP = f"Plain TCP: {WHY_TLS}."
 
@@ -37,6 +38,10 @@ def routes_to(servers: object, authority: Path | None, *, insecure: bool) -> dic
     return {_ROLES[i]: Route(address, places[i], tls) for i, address in enumerate(addresses)}
 
 
+def route_to_peer(peer: str, authority: Path | None, *, insecure: bool) -> Route:
+    return routes_to([peer], authority, insecure=insecure)["offline"]
+
+
 def greet(channel: TcpChannel, ledger: Ledger) -> Greeting:
     """The offline server's, with the lower of the two limits on contacts."""
     for left in reversed(range(_TRIES)):
@@ -52,7 +57,7 @@ def greet(channel: TcpChannel, ledger: Ledger) -> Greeting:
         time.sleep(_SETTLING_SECONDS / (_TRIES - 1))
     if (first.design, first.terms.buckets) != (last.design, last.terms.buckets):
         raise ProtocolError("the two servers run different parts; start both with the same pir")
-    if first.design.partitions is not None and len(greetings) == 1:
+    if len(greetings) < len(combination_of(first.design.protocol).protocol.roles):
         raise InputError(f"the server runs {first.design.protocol}; give servers as OFFLINE,ONLINE")
     most = min(greeting.terms.max_contacts for greeting in greetings)
     return replace(first, terms=first.terms.model_copy(update={"max_contacts": most}))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from discolab.arrays import Items, Table
-from discolab.cuckoo.filter import CuckooFilter, FilterFullError
+from discolab.cuckoo.container import Container, FullError
 from discolab.machine import require_memory
 from discolab.protocols.interface import Assembly, Setting
 from discolab.service.filling import refill, with_room
@@ -100,13 +100,12 @@ class Updater:
             table = as_list(entries).view(np.uint8).reshape(-1, 8)
         else:
 
-            def fill(setting: Setting) -> CuckooFilter:
-                cuckoo = CuckooFilter(setting.filter)
+            def fill(setting: Setting) -> Container:
+                cuckoo = setting.new_container(self._task.random_bytes)
                 cuckoo.fill(entries, self._task)
                 return cuckoo
 
-            buckets = self._assembly.design.buckets_for(len(entries))
-            table = with_room(self._assembly.for_layers().setting, buckets, fill)[1].table
+            table = with_room(self._assembly.for_layers().setting_for(len(entries)), fill)[1].table
         layer = StoredLayer(version=self._target.number, days=days, is_list=is_list)
         self._change_manifest(layers=(*self._manifest.layers, layer))
         self._add_table(layer.table, "layer", table)
@@ -117,10 +116,10 @@ class Updater:
     def _fold_into_filter(self, changes: Items) -> Outcome:
         setting = self._assembly.setting(self._database.buckets)
         _admit(setting)
-        cuckoo = CuckooFilter(setting.filter)
+        cuckoo = setting.new_container(self._task.random_bytes)
         for own, stored in zip(
             pieces_of(cuckoo.table),
-            pieces_of(self._database.table(FILTER, self._task)),
+            pieces_of(self._database.table(FILTER, self._task, setting.row_bytes)),
             strict=True,
         ):
             own[:] = stored
@@ -133,14 +132,16 @@ class Updater:
             raise damaged(self._database.folder, "its filter lacks a member of its roster")
         try:
             edits = [departed, cuckoo.insert(joins, self._task)]
-        except FilterFullError:
+        except FullError:
             edits = []
         outcome = Outcome(grew=not edits)
         if not edits:
             del cuckoo  # First, so that the two filters are never in memory together.
-            cuckoo, logs = self._grown(2 * setting.filter.buckets), []
-        elif self._assembly.updates.sends_edits:
-            log = setting.encode_changes(departures, joins, edits)
+            cuckoo, logs = self._grown(2 * setting.rows), []
+        elif (
+            self._assembly.updates.sends_edits
+            and (log := setting.encode_changes(departures, joins, edits)) is not None
+        ):
             logs.append(StoredLog(start=start, end=self._target.number))
             self._add_table(logs[-1].table, "edits", np.frombuffer(log, np.uint8).reshape(-1, 1))
             outcome = Outcome(edit_bytes=len(log))
@@ -155,20 +156,20 @@ class Updater:
         self._change_members(filter_entries=entries)
         return outcome
 
-    def _grown(self, buckets: int) -> CuckooFilter:
-        secrets, design = self._database.secrets(), self._assembly.design
+    def _grown(self, rows: int) -> Container:
+        secrets = self._database.secrets()
         items = self._database.private_table(self._members.roster, self._task)
-        while buckets * design.bucket_size < len(items) + secrets.filler_users:
-            buckets *= 2
+        while self._assembly.setting(rows).room < len(items) + secrets.filler_users:
+            rows *= 2
         seed, built_with = bytes.fromhex(secrets.filler_seed), secrets.roster.rows
 
-        def fill(setting: Setting) -> CuckooFilter:
+        def fill(setting: Setting) -> Container:
             _admit(setting)
-            cuckoo = CuckooFilter(setting.filter)
+            cuckoo = setting.new_container(self._task.random_bytes)
             refill(cuckoo, items, built_with, secrets.filler_users, seed, self._task)
             return cuckoo
 
-        return with_room(self._assembly.setting, buckets, fill)[1]
+        return with_room(self._assembly.setting(rows), fill)[1]
 
     def _write(self, stem: str, table: Table, *, private: bool = False) -> TableEntry:
         return self._target.write(stem, table.shape, pieces_of(table), private=private)

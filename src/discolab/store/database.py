@@ -75,7 +75,6 @@ class Manifest(Document):
     def is_consistent(self) -> bool:
         names = [FILTER, *(layer.table for layer in self.layers), *(log.table for log in self.logs)]
         row_bytes = {
-            FILTER: -(-self.design.bucket_size * self.design.tag_bits // 8),
             **{layer.table: _WORD_BYTES for layer in self.layers if layer.is_list},
             **{log.table: 1 for log in self.logs},
         }
@@ -157,8 +156,11 @@ class Database:
     def buckets(self) -> int:
         return self.manifest.tables[FILTER].rows
 
-    def table(self, name: str, task: Task) -> Table:
-        return open_table(self.folder, self.manifest.tables[name], self.identifier, task)
+    def table(self, name: str, task: Task, row_bytes: int | None = None) -> Table:
+        entry = self.manifest.tables[name]
+        if row_bytes not in (None, entry.row_bytes):
+            raise damaged(self.folder / entry.file, "its rows have the wrong width")
+        return open_table(self.folder, entry, self.identifier, task)
 
     def private_table(self, entry: TableEntry, task: Task, words: int = 2) -> Items:
         if entry.row_bytes != words * _WORD_BYTES:

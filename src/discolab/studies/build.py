@@ -12,7 +12,7 @@ from discolab.contacts import Skipped, check_region, stream_users
 from discolab.errors import InputError
 from discolab.ledger import Ledger
 from discolab.params import BuildParams
-from discolab.registry import assemble
+from discolab.registry import assemble, refuse_variants
 from discolab.report.progress import progress_bars
 from discolab.results.runs import BuildResult
 from discolab.runner import Runner
@@ -42,6 +42,7 @@ def build(
     params = BuildParams.of(options)
     region = check_region(region)
     assembly = assemble(params)
+    refuse_variants(params, "only run and cost have that variant")
     runner, ledger = Runner(params.threads, bars=progress_bars(progress)), Ledger()
     with new_database(folder) as target:
         with (target.scratch / _SKIPPED_FILE).open("w", encoding="ascii") as log:
@@ -52,14 +53,13 @@ def build(
         if reader.skipped_count:
             (target.scratch / _SKIPPED_FILE).replace(skipped_file)
 
-    shape = built.setting.filter
     filler = f"Filler: {built.filler_users:,} of the entries are random tags."
     return BuildResult(
         path=str(folder),
-        params=built.design.model_dump() | {"pad_to": params.pad_to, "buckets": shape.buckets},
+        params=built.design.model_dump() | {"pad_to": params.pad_to, "buckets": built.setting.rows},
         users=built.users,
         filler_users=built.filler_users,
-        table_bytes=shape.buckets * shape.row_bytes,
+        table_bytes=built.setting.table_bytes,
         skipped_count=reader.skipped_count,
         skipped=tuple(reader.first_skipped),
         skipped_file=str(skipped_file) if reader.skipped_count else None,

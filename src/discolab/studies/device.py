@@ -30,7 +30,7 @@ from discolab.phones.reports import Machine, self_test
 from discolab.phones.series import Run, Series, kinds_of_runs
 from discolab.plugins import is_plug_in_file
 from discolab.protocols.interface import Habits, Setting
-from discolab.registry import assemble
+from discolab.registry import assemble, combination_of
 from discolab.report.folder import Folder
 from discolab.report.progress import progress_bars
 from discolab.results.device import DeviceResult
@@ -72,7 +72,7 @@ def device(
     with configured(DeviceParams, config, options, NOT_FOR_DEVICE) as params:
         _check(params)
         assembly = assemble(params)
-        assembly.setting(params.buckets_for(params.users))
+        assembly.setting_for(params.users)
     real_users = real_users_of(params, assembly.oprf)
     program = check_binary(USUAL_BINARY if binary is None else as_path(binary, "binary"))
     runner = Runner(usable_cores(), bars=progress_bars(progress))
@@ -108,6 +108,8 @@ def device(
 
 def _check(params: DeviceParams) -> None:
     link_named(params.network)
+    if combination_of(params.protocol).protocol.has_server_link:
+        raise InputError(f"protocol is {params.protocol!r}, and {CLIENT} runs only disco and krs19")
     for part in ("oprf", "pir", "updates"):
         if is_plug_in_file(getattr(params, part)):
             raise InputError(f"{part} is a plug-in, and {CLIENT} has only the built-in parts")
@@ -235,5 +237,5 @@ class _Bench:
 
 def _resolved(params: DeviceParams, setting: Setting) -> dict[str, object]:
     habits = Habits(params.batch, params.prepare, params.compression, params.padding, params.index)
-    chosen = {"buckets": setting.filter.buckets, "cooldown": params.cooldown_seconds}
+    chosen = {"buckets": setting.rows, "cooldown": params.cooldown_seconds}
     return setting.assembly.design.model_dump() | setting.resolved(habits) | chosen

@@ -33,7 +33,7 @@ def _run(options: Options, seed: int) -> dict[str, Any]:
 def _needs_of_run(options: Options) -> Needs:
     params = RunParams.of(options)
     assembly = assemble(params)
-    memory = memory_for(assembly.setting(params.buckets_for(params.users)), params)
+    memory = memory_for(assembly.setting_for(params.users), params)
     sizes = {
         key: getattr(params, key) for key in Sizes.model_fields.keys() & params.model_fields_set
     }

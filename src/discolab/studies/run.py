@@ -53,7 +53,7 @@ def run(
     True
     """
     with configured(RunParams, config, options, COST_ONLY) as params:
-        assemble(params).setting(params.buckets_for(params.users))
+        assemble(params).setting_for(params.users)
     return play(params, progress_bars(progress))
 
 
@@ -78,7 +78,8 @@ def play(
 
     # A plug-in may have been edited since, under the same name.
     is_reusable = not is_plug_in_file(params.oprf)
-    key = [params.seed, *(getattr(params, name) for name in DATABASE_OPTIONS)]
+    layout = assembly.setting_for(params.users).layout
+    key = [params.seed, layout, *(getattr(assembly.design, name) for name in DATABASE_OPTIONS)]
     database = (last or LastDatabase()).get(tuple(key) if is_reusable else object(), build)
     runner, ledger = Runner(params.threads, params.seed, bars), Ledger()
     setting, servers = database.serve(assembly, runner)
@@ -90,7 +91,7 @@ def play(
 
     resolved = {"real_users": real_users, **setting.resolved(habits)}
     return RunResult(
-        params=assembly.design.model_dump() | resolved | {"buckets": setting.filter.buckets},
+        params=assembly.design.model_dump() | resolved | {"buckets": setting.rows},
         correct=tally.false_positives + tally.false_negatives + tally.undetermined == 0,
         match_count=tally.match_count,
         false_positives=tally.false_positives,
@@ -174,9 +175,9 @@ def _shortcuts(params: RunParams, setting: Setting, real_users: int) -> list[str
             f"{params.users - real_users:,} are random tags, which look the same to everyone. "
             "The time of the PRF for all of them is modelled."
         )
-    if setting.filter.buckets > params.buckets_for(params.users):
+    if setting.rows > setting.assembly.setting_for(params.users).rows:
         shortcuts.append(
-            f"Larger filter: not everyone fitted, so it grew to {setting.filter.buckets:,} buckets."
+            f"Larger filter: not everyone fitted, so it grew to {setting.rows:,} buckets."
         )
     if params.seed is not None:
         shortcuts.append("Seeded: every key follows from the seed, so none is secret.")

@@ -9,6 +9,7 @@ from discolab.net.addresses import Address, reason_of
 from discolab.net.tls import WHY_TLS, server_context
 from discolab.params import ServeParams
 from discolab.runner import Runner
+from discolab.service.remote import route_to_peer
 from discolab.service.server.editions import Editions
 from discolab.service.server.listener import Server
 from discolab.store.files import as_path
@@ -21,6 +22,7 @@ def serve(
     *,
     cert: _Path | None = None,
     key: _Path | None = None,
+    ca: _Path | None = None,
     _seed: int | None = None,
     **options: object,
 ) -> Server:
@@ -28,21 +30,31 @@ def serve(
 
     `options` are `role`, which is `offline` or `online`, `listen` and the limits in
     docs/servers.md. `cert` is a PEM file for TLS, with its key unless `key` is another.
+
+    PIR-PSI's offline server needs `peer`, the online one's HOST:PORT, whose certificate is from
+    the authority in the file `ca`.
     """
-    params, folder = ServeParams.of(options, also_known=("cert", "key")), as_path(db, "db")
+    params, folder = ServeParams.of(options, also_known=("cert", "key", "ca")), as_path(db, "db")
     if key is not None and cert is None:
         raise InputError("key is given without its certificate; give cert too")
     if cert is not None and params.insecure:
         raise InputError("cert asks for TLS, and insecure for plain TCP; give one")
+    if ca is not None and params.peer is None:
+        raise InputError("ca is for the certificate of a peer; give peer too")
+    authority = None if ca is None else as_path(ca, "ca")
+    peer = (
+        None
+        if params.peer is None
+        else route_to_peer(params.peer, authority, insecure=params.insecure)
+    )
     key_file = None if key is None else as_path(key, "key")
     tls = None if cert is None else server_context(as_path(cert, "cert"), key_file)
     if _seed is not None:
         logging.getLogger("discolab.serve").warning("seeded: nothing that it draws is secret")
     listener = _listener(params, has_tls=tls is not None)
     try:
-        return Server(
-            listener, tls, Editions(folder, params, Runner(params.threads, _seed)), params
-        )
+        editions = Editions(folder, params, Runner(params.threads, _seed))
+        return Server(listener, tls, editions, params, peer)
     except BaseException:
         listener.close()
         raise

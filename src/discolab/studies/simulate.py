@@ -9,7 +9,7 @@ from discolab.costs.syncs import Day, Pricing
 from discolab.cuckoo.filter import FilterShape
 from discolab.errors import InputError
 from discolab.intervals import interval
-from discolab.params import SimulateParams
+from discolab.params import PIR_PSI_OPTIONS, SimulateParams
 from discolab.registry import SIMULATED_UPDATES, assemble
 from discolab.report.progress import progress_bars
 from discolab.results.updates import (
@@ -52,6 +52,8 @@ def simulate(
         raise InputError("there is no parameter 'updates'; did you mean strategy?")
     if params.protocol == "krs19":
         raise InputError("protocol is 'krs19'; leave it out, and give the strategy filter-delta")
+    if params.protocol == "pir-psi":
+        raise InputError("protocol is 'pir-psi', whose clients have nothing to keep up to date")
     strategies = _strategies(strategy, params)
     assembly = assemble(params)
     start = Day(0, 0, params.users, params.buckets_for(params.users))
@@ -73,7 +75,8 @@ def simulate(
         days += _days(name, trials, logs.tolist(), priced)
     last_sync = params.days - params.days % params.sync_every
     return Simulation(
-        params=params.model_dump(exclude={"updates", "protocol"}) | {"strategy": tuple(strategies)},
+        params=params.model_dump(exclude={"updates", "protocol", *PIR_PSI_OPTIONS})
+        | {"strategy": tuple(strategies)},
         days=tuple(days),
         strategies=tuple(
             _total(name, [d for d in days if d.strategy == name and d.day <= last_sync])

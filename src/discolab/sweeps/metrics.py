@@ -104,7 +104,7 @@ def _of_costs(time: str) -> dict[str, Metric]:
     setup, online = ("client_setup",), _EACH_DISCOVERY
     return {
         "setup_bytes": Metric("set-up traffic", "bytes", _total("bytes_sent", setup)),
-        "online_bytes": Metric("online traffic", "bytes", _total("bytes_sent", online)),
+        "online_bytes": Metric("traffic of a discovery", "bytes", _total("bytes_sent", online)),
         "client_state_bytes": Metric("client state", "bytes", _key("client_state_bytes")),
         "server_setup_seconds": Metric("server set-up", "seconds", _total(time, ("server_setup",))),
         "hint_seconds": Metric("hints, server", "seconds", _total(time, setup, clients=False)),

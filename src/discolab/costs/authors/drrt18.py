@@ -3,14 +3,12 @@
 The paper gives only asymptotic sizes. Its servers 1 and 2 are `offline` and `online` here.
 """
 
-import math
 from dataclasses import dataclass
-from itertools import count
-from statistics import NormalDist
 
 from discolab.costs.account import Account, Transfer, exchange
 from discolab.costs.authors.oprfs import oprf_bytes
 from discolab.costs.params import CostParams
+from discolab.cuckoo.sizing import bins_for, slots_for
 from discolab.ledger import Phase
 from discolab.scheduling import least_load
 
@@ -23,50 +21,12 @@ CLIENT_STORAGE_BYTES = 0  # Nothing outlasts a discovery (Sect. 7.2).
 # Estimates: a point for each of 128 base OTs, and the matrix that extends them.
 BASE_OT_UP_BYTES, BASE_OT_DOWN_BYTES = 4 * 2**10, 16 * 2**10
 
-# The default c of Sect. 5.3, and Table 2's setting with the least traffic for 2^10 contacts.
-DEFAULT_BIN_FACTOR, DEFAULT_BLOCK_SIZE = 0.25, 1
-
 _BASE_OT_ROUND_TRIPS = 2
 _LEAF_BITS = 128  # A DPF's leaf selects among this many blocks (Sect. 2.3).
 _LEVELS_CUT = 2  # The code stops the tree early, and sends a group of leaves whole.
 _INDEX_BYTES = 4
 _OPRF_ROW_BYTES = 64  # A row of the OT extension in the PSI of Kolesnikov et al. (KKRT).
 _PSI_HASHES = 3  # KKRT's own Cuckoo table, which holds the client's values.
-
-
-def two_hash_security_bits(items: int, slots_per_item: float, stash: int = 0) -> float:
-    """Eq. 1 (App. B), less the correction that follows it for small tables."""
-    log_items = math.log2(items)
-    linear = (1 + 0.65 * stash) * (3.3 * math.log2(slots_per_item) + log_items - 0.8)
-    return linear - (5 * log_items + 14) * math.pow(slots_per_item, -2.5)
-
-
-def two_hash_expansion(items: int, security_bits: float) -> int:
-    """The least whole e from 2 on that meets Eq. 1: the code tries no fractions."""
-    return next(e for e in count(2) if two_hash_security_bits(max(1, items), e) >= security_bits)
-
-
-def three_hash_security_bits(items: int, slots_per_item: float) -> float:
-    """Eq. 2 (App. B): Cuckoo hashing with no stash fails with probability 2^-(this)."""
-    slope, intercept = _three_hash_line(items)
-    return slope * slots_per_item + intercept
-
-
-def expansion(items: int, security_bits: float) -> float:
-    """Eq. 2 solved for e, the slots for each item.
-
-    >>> round(expansion(2**24, 20), 3)
-    1.409
-    """
-    slope, intercept = _three_hash_line(items)
-    return (security_bits - intercept) / slope
-
-
-def _three_hash_line(items: int) -> tuple[float, float]:
-    """a_N and b_N. The code takes each CDF at lg N, where App. B has N."""
-    log_items = math.log2(max(1, items))
-    slope = 123.5 * NormalDist(6.3, 2.3).cdf(log_items)
-    return slope, -130 * NormalDist(6.45, 2.18).cdf(log_items) - log_items
 
 
 @dataclass(frozen=True)
@@ -83,8 +43,7 @@ class PirPsi:
     @property
     def table_slots(self) -> int:
         """m (Sect. 3.2)."""
-        slots_per_item = two_hash_expansion if self.hashes == 2 else expansion
-        return int(slots_per_item(self.users, TABLE_SECURITY_BITS) * self.users)
+        return slots_for(self.users, self.hashes, TABLE_SECURITY_BITS)
 
     @property
     def lookups(self) -> int:
@@ -92,8 +51,7 @@ class PirPsi:
 
     @property
     def bins(self) -> int:
-        """Beta. The code divides up the lookups, where Sect. 5.3 has c n / lg n."""
-        return max(1, int(self.bin_factor * (self.lookups // _floor_log2(self.lookups))))
+        return bins_for(self.lookups, self.bin_factor)
 
     @property
     def bin_size(self) -> int:
@@ -138,7 +96,7 @@ class PirPsi:
 
     @property
     def psi_up_bytes(self) -> int:
-        return _OPRF_ROW_BYTES * int(expansion(self.lookups, STATISTICAL_BITS) * self.lookups)
+        return _OPRF_ROW_BYTES * slots_for(self.lookups, _PSI_HASHES, STATISTICAL_BITS)
 
     @property
     def psi_down_bytes(self) -> int:
@@ -169,10 +127,7 @@ class PirPsi:
 def account(params: CostParams) -> Account:
     """With an OPRF, this is the variant of Sect. 8 in which server 1 holds the key."""
     setting = PirPsi(
-        params.users,
-        params.batch,
-        params.bin_factor or DEFAULT_BIN_FACTOR,
-        params.block_size or DEFAULT_BLOCK_SIZE,
+        params.users, params.batch, params.bin_factor, params.block_size, params.table_hashes
     )
     oprf = oprf_bytes(params.oprf, params.batch).transfers()
     # The PSI's request does not wait for the PIR, whose answers go to server 2.

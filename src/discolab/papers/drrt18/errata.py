@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from discolab.costs.authors import drrt18, klsap17, ra18
 from discolab.costs.authors.drrt18 import PirPsi
+from discolab.cuckoo import sizing
 from discolab.papers.cells import Sources
 from discolab.papers.drrt18 import comparisons
 from discolab.papers.drrt18.comparisons import FEWER_CONTACTS, MORE_CONTACTS
@@ -62,7 +63,7 @@ def _bins(sources: Sources) -> Iterator[Figure]:
     yield Figure(
         "Slots for each of 2^24 users, in the benchmark",
         _in_text(sources, "expansion"),
-        drrt18.expansion(2**24, drrt18.TABLE_SECURITY_BITS),
+        sizing.expansion(2**24, drrt18.TABLE_SECURITY_BITS),
     )
 
 

@@ -1,7 +1,7 @@
 """The numbers in the text that concern PIR-PSI itself."""
 
-from discolab.costs.authors import drrt18
 from discolab.costs.authors.drrt18 import PirPsi
+from discolab.cuckoo import sizing
 from discolab.papers.cells import Place, Sources
 from discolab.papers.drrt18.tables import setting_of
 from discolab.papers.paper import Finding, Rules
@@ -20,7 +20,7 @@ MISQUOTED_TIMES = {
 
 def bits_lost_by_doubling() -> float:
     """From 2^24 items on, where the CDFs of Eq. 2 are 1 and e no longer matters."""
-    return drrt18.three_hash_security_bits(2**24, 2) - drrt18.three_hash_security_bits(2**25, 2)
+    return sizing.three_hash_security_bits(2**24, 2) - sizing.three_hash_security_bits(2**25, 2)
 
 
 @RULES.cells("text", "budget_per_discovery")
@@ -31,7 +31,7 @@ def _weekly_budget(place: Place, sources: Sources) -> Finding:
 
 @RULES.cells("text", "expansion")
 def _expansion(place: Place, sources: Sources) -> Finding:
-    return Finding(drrt18.expansion(2**24, place.count("lambda")), note="Eq. 2 at N = 2^24.")
+    return Finding(sizing.expansion(2**24, place.count("lambda")), note="Eq. 2 at N = 2^24.")
 
 
 @RULES.cells("text", "lambda")
@@ -39,9 +39,9 @@ def _security(place: Place, sources: Sources) -> Finding:
     """App. B does not say for which N."""
     expansion = place.count("expansion")
     if place.count("hashes") == 3:
-        bits = drrt18.three_hash_security_bits(2**20, expansion)
+        bits = sizing.three_hash_security_bits(2**20, expansion)
         return Finding(bits, tolerance=_ABOUT, note="Eq. 2 at N = 2^20.")
-    small, large = (drrt18.two_hash_security_bits(items, expansion) for items in (2**10, 2**20))
+    small, large = (sizing.two_hash_security_bits(items, expansion) for items in (2**10, 2**20))
     note = f"Eq. 1 at N = 2^10, which was chosen to fit; 2^20 gives {large:.1f}."
     return Finding(small, fitted=True, note=note)
 
@@ -55,7 +55,7 @@ def _loss(place: Place, sources: Sources) -> Finding:
 @RULES.cells("text", "table_size_2_over_3_hashes")
 def _table_ratio(place: Place, sources: Sources) -> Finding:
     items, bits = place.count("db"), place.count("lambda")
-    two, three = drrt18.two_hash_expansion(items, bits), drrt18.expansion(items, bits)
+    two, three = sizing.two_hash_expansion(items, bits), sizing.expansion(items, bits)
     note = f"With two hash functions the authors' code rounds e up to a whole number, here {two}."
     return Finding(two / three, note=note)
 

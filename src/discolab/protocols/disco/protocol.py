@@ -13,7 +13,8 @@ from discolab.protocols.disco.client import Client
 from discolab.protocols.disco.server import OfflineServer, OnlineServer
 from discolab.protocols.disco.setting import Padding, TableSetting
 from discolab.protocols.evaluation import Evaluator
-from discolab.protocols.interface import Assembly, Connection, Habits, Outcome, Session, Setting
+from discolab.protocols.filtered import FilterSetting
+from discolab.protocols.interface import Assembly, Connection, Habits, Outcome, Session
 from discolab.runner import Runner
 from discolab.scheduling import paper_queries_per_partition, queries_per_partition
 from discolab.store.client_state import State
@@ -22,7 +23,9 @@ _MAX_QUEUE_BYTES = 2**27
 _QUEUE_BYTES_PER_ROW = 9
 
 
-class Disco(Setting):
+class Disco(FilterSetting):
+    roles = ("offline", "online")
+
     def __init__(self, assembly: Assembly, buckets: int) -> None:
         super().__init__(assembly, buckets)
         self.table = TableSetting.of(assembly, buckets)
@@ -32,7 +35,9 @@ class Disco(Setting):
         return self.table.partitions
 
     def resolved(self, habits: Habits) -> dict[str, object]:
-        return {"partitions": self.partitions, "compression": None, **vars(self._padding(habits))}
+        own = {"partitions": self.partitions, "compression": None, **vars(self._padding(habits))}
+        unused = {} if self.table.pir.cost(0).hints else {"hint_factor": None}
+        return super().resolved(habits) | own | unused
 
     def setup_bytes(self, entries: int) -> float:
         return self.table.setup_bytes()

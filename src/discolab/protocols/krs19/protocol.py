@@ -8,22 +8,24 @@ from discolab.ledger import Party
 from discolab.net.channel import Handler
 from discolab.net.messages import COPIES_IN_TRANSIT, Stamp
 from discolab.protocols.evaluation import Evaluator
-from discolab.protocols.interface import Connection, Habits, Outcome, Session, Setting
+from discolab.protocols.filtered import FilterSetting
+from discolab.protocols.interface import Connection, Habits, Outcome, Session
 from discolab.protocols.krs19.client import Client
 from discolab.protocols.krs19.server import FilterServer
 from discolab.runner import Runner
 from discolab.store.client_state import State
 
-_UNUSED = ("pir", "partitions", "hint_factor", "padding", "index", "queries_per_partition")
+_UNUSED = (
+    *("pir", "layer_pir", "partitions", "hint_factor"),
+    *("padding", "index", "queries_per_partition"),
+)
 
 
-class Krs19(Setting):
-    @property
-    def partitions(self) -> None:
-        return None
+class Krs19(FilterSetting):
+    roles = ("offline",)
 
     def resolved(self, habits: Habits) -> dict[str, object]:
-        return {"capacity": habits.capacity, **dict.fromkeys(_UNUSED)}
+        return super().resolved(habits) | dict.fromkeys(_UNUSED)
 
     def setup_bytes(self, entries: int) -> float:
         return sum(download_bytes(self.filter, entries, "counts"))

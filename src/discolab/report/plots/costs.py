@@ -16,6 +16,8 @@ _PARTIES = {
     "client": ("client", BLUE, "o", -0.18),
     "offline": ("offline server", ORANGE, "s", 0.0),
     "online": ("online server", GREEN, "^", 0.18),
+    "third": ("third server", GREEN, "v", 0.32),
+    "fourth": ("fourth server", ORANGE, "P", -0.32),
 }
 
 

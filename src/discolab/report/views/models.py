@@ -6,6 +6,7 @@ from typing import Any
 
 from discolab.costs.planner import AIMS, LIMITS, Candidate
 from discolab.report.blocks import Block, Grid, bullets
+from discolab.report.designs import binning, partitioning
 from discolab.report.totals import cost_table, phase_title
 from discolab.report.views import blocks_of
 from discolab.results.models import CostResult, Plan
@@ -76,16 +77,11 @@ def _design(params: Mapping[str, Any]) -> str:
     if params["pir"]:
         text += f" and PIR {params['pir']}"
     if "partition_rows" in params:
-        text += (
-            f", {counted(params['partitions'], 'partition')} of "
-            f"{counted(params['partition_rows'], 'row')}, "
-            f"{counted(params['queries_per_partition'], 'request')} each, "
-            f"hint factor {params['hint_factor']}"
-        )
+        text += f", {partitioning(params, params['partition_rows'])}"
     if params["change_rate"] and params["updates"]:
         text += f", updates {params['updates']}"
     if params["bin_factor"]:
-        text += f", c = {params['bin_factor']:g}, b = {params['block_size']}"
+        text += f", {binning(params)}"
     return text + "."
 
 

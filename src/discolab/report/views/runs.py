@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from discolab.contacts import Skipped
 from discolab.report.blocks import Block, Grid, bullets
+from discolab.report.designs import binning, partitioning
 from discolab.report.totals import cost_table
 from discolab.report.views import blocks_of
 from discolab.results.runs import (
@@ -24,13 +25,11 @@ MOST_SKIPPED_SHOWN = 20
 def _run(result: RunResult) -> Iterator[Block]:
     params = result.params
     lookups = f", and the filter compressed by {params['compression']}"
-    if params["pir"]:
-        lookups = (
-            f" and PIR {params['pir']}, {counted(params['partitions'], 'partition')} of "
-            f"{counted(params['buckets'] // params['partitions'], 'row')}, "
-            f"{counted(params['queries_per_partition'], 'request')} each, "
-            f"hint factor {params['hint_factor']}"
-        )
+    if params["partitions"]:
+        rows = params["buckets"] // params["partitions"]
+        lookups = f" and PIR {params['pir']}, {partitioning(params, rows)}"
+    if params["bin_factor"]:
+        lookups = f", {binning(params)}"
     yield (
         f"{counted(params['users'], 'user')}, {counted(params['contacts'], 'contact')}: "
         f"{params['protocol']} with OPRF {params['oprf']}{lookups}, "
@@ -59,7 +58,7 @@ def _build(result: BuildResult) -> Iterator[Block]:
     partitions = result.params["partitions"]
     split = f", {counted(partitions, 'partition')}" if partitions else ""
     yield (
-        f"Built {result.path}: {counted(result.users, 'user')} in a filter of "
+        f"Built {result.path}: {counted(result.users, 'user')} in a table of "
         f"{format_bytes(result.table_bytes)}{split}."
     )
     yield skipped_table(result.skipped[:MOST_SKIPPED_SHOWN])

@@ -60,6 +60,7 @@ class Admission:
         self._least_base_charge = min(LEAST_BASE_CHARGE, params.quota)
         self._evaluations = Quota(params.quota, "OPRF evaluation")
         self._preparations = Quota(params.quota, "prepared input")
+        self._lookups = Quota(params.quota, "lookup")
 
     def check(self, client: str, header: Header, request: bytes, holdings: Holdings) -> None:
         payload = len(request) - framing_bytes(header.part_count)
@@ -73,6 +74,12 @@ class Admission:
                 self._preparations.charge(client, max(inputs, self._least_base_charge))
             case Kind.PIR_REQUEST if setting := holdings.settings.get(header.stamp):
                 self._require_few(payload <= setting.most_lookup_bytes(self._most))
+                self._require_few(setting.contacts_claimed(request) <= self._most)
+            case Kind.PSI_OFFER:
+                # Without an OPRF, this is where a client tests numbers.
+                contacts = holdings.main.contacts_claimed(request)
+                self._require_few(contacts <= self._most)
+                self._lookups.charge(client, contacts)
 
     def _inputs_in(self, size: int, oprf: Oprf) -> int:
         """From the byte formula, which a plug-in has too."""

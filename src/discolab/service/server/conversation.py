@@ -10,9 +10,11 @@ from functools import partial
 from discolab.errors import DiscolabError, ProtocolError
 from discolab.net.framing import STEP_BYTES, message_reader
 from discolab.net.messages import NO_STAMP, Header, Kind, Message, Streamed, refusal_for
+from discolab.net.tcp import Route
 from discolab.params import MAX_PARTITIONS, ServeParams
 from discolab.service.server.admission import Admission
 from discolab.service.server.editions import Editions
+from discolab.service.server.peer import after_consulting
 
 MOST_BYTES_HELD = 2**31
 """Of requests and answers, over all connections."""
@@ -33,6 +35,7 @@ class Shared:
     hint_workers: ThreadPoolExecutor
     greeter: ThreadPoolExecutor
     """A hello may wait for a new version to load, and must not keep others waiting."""
+    peer: Route | None
     bytes_held: int = 0
 
 
@@ -120,7 +123,7 @@ class Conversation:
                 return shared.editions.newest().greeting.encode()
             edition = shared.editions.holding(header)
             shared.admission.check(self._client, header, request, edition.holdings)
-            return edition.dispatcher.handle(request)
+            return after_consulting(edition.dispatcher.handle(request), shared.peer)
         except (DiscolabError, MemoryError) as error:
             # The reason may quote the request, so only the client gets it.
             log.info("refused a request of kind %s from %s", header.kind.name, self._client)

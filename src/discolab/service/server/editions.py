@@ -92,8 +92,13 @@ class Editions:
             database.secrets()  # Before the long check.
             plug_ins["oprf"] = params.oprf
         assembly = assemble(stored_design(stored, self._folder, plug_ins))
-        if params.role == "online" and stored.partitions is None:
+        if params.role not in assembly.protocol.roles:
             raise InputError(f"role is 'online', but {stored.protocol} has only an offline server")
+        needs_peer = params.role == "offline" and assembly.protocol.has_server_link
+        if needs_peer != (params.peer is not None):
+            way_out = "give its HOST:PORT as peer" if needs_peer else "leave peer out"
+            verb = "sends to the online one" if needs_peer else "sends to no other"
+            raise InputError(f"{stored.protocol}'s {params.role} server {verb}; {way_out}")
         holdings = Holdings(database, assembly, self._runner)
         terms = Terms(
             role=params.role,

@@ -12,6 +12,7 @@ from typing import Self
 
 from discolab.errors import InputError, ProtocolError
 from discolab.net.addresses import Address
+from discolab.net.tcp import Route
 from discolab.params import ServeParams
 from discolab.service.server.admission import Admission, client_of
 from discolab.service.server.conversation import Conversation, Shared
@@ -34,6 +35,7 @@ class Server:
         tls: ssl.SSLContext | None,
         editions: Editions,
         params: ServeParams,
+        peer: Route | None,
     ) -> None:
         self.address = str(Address(*listener.getsockname()[:2]))
         """HOST:PORT, with the port that was chosen."""
@@ -41,7 +43,7 @@ class Server:
         self._tls = tls
         workers = ThreadPoolExecutor(max(_LEAST_WORKERS, params.threads))
         self._pools = (workers, ThreadPoolExecutor(params.hints_at_once), ThreadPoolExecutor(1))
-        self._shared = Shared(params, editions, Admission(params), *self._pools)
+        self._shared = Shared(params, editions, Admission(params), *self._pools, peer)
         self._clients: Counter[str] = Counter()
         self._stopping, self._stopped = threading.Event(), threading.Event()
         self._loop = asyncio.new_event_loop()

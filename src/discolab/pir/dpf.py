@@ -1,0 +1,60 @@
+"""`dpf`: two-server PIR from distributed point functions. It needs no hints, and in return each
+server reads the whole partition for each request."""
+
+import numpy as np
+
+from discolab import _native
+from discolab.arrays import Flags, RowNumbers, Table
+from discolab.errors import ProtocolError
+from discolab.pir.interface import PirClient, PirCost, PirScheme, PirShape
+from discolab.task import SEED_BYTES, Task, control
+
+_COUNT_BYTES = 4
+
+
+class Dpf(PirScheme):
+    def __init__(self, shape: PirShape) -> None:
+        super().__init__(shape)
+        self._core = _native.DpfPir(shape.rows, shape.row_bytes)
+
+    def answer(self, table: Table, request: bytes, task: Task) -> bytes:
+        return self._core.answer(table, request, control(task))
+
+    def client(self, hints: bytes) -> PirClient:
+        if hints:
+            raise ProtocolError("dpf has no hints, and the server sent some")
+        return _Client(self._core, 0)
+
+    def restore(self, saved: bytes) -> PirClient:
+        if len(saved) != _COUNT_BYTES:
+            raise ProtocolError(f"a dpf client has {len(saved)} bytes; expected {_COUNT_BYTES}")
+        return _Client(self._core, int.from_bytes(saved, "little"))
+
+    def cost(self, lookups: int) -> PirCost:
+        keys, rows = lookups * self._core.key_bytes, lookups * self.shape.row_bytes
+        return PirCost(
+            offline_request=keys, online_request=keys, offline_answer=rows, online_answer=rows
+        )
+
+
+class _Client(PirClient):
+    def __init__(self, core: _native.DpfPir, awaited: int) -> None:
+        self._core = core
+        self._awaited = awaited
+
+    def request(self, rows: RowNumbers, task: Task) -> tuple[bytes, bytes]:
+        self._awaited = len(rows)
+        return self._core.request(rows, task.random_bytes(SEED_BYTES), control(task))
+
+    def reconstruct(self, offline: bytes, online: bytes, task: Task) -> tuple[Table, Flags]:
+        rows, self._awaited = self._core.reconstruct(offline, online, self._awaited), 0
+        return rows, np.ones(len(rows), dtype=bool)
+
+    def save(self) -> bytes:
+        return self._awaited.to_bytes(_COUNT_BYTES, "little")
+
+    def apply_edits(self, rows: RowNumbers, deltas: Table, task: Task) -> None:
+        """Nothing here depends on the table."""
+
+    def memory_bytes(self) -> int:
+        return 0

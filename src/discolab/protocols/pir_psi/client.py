@@ -1,0 +1,104 @@
+"""The client of Fig. 2."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from discolab import _native
+from discolab.arrays import Flags, Items, PhoneNumbers
+from discolab.errors import ProtocolError
+from discolab.ledger import Meter, Party
+from discolab.net.messages import Kind, Message
+from discolab.oprf.inputs import padded_items
+from discolab.protocols.evaluation import Evaluator, batches_for, over_capacity
+from discolab.protocols.interface import Connection, Outcome, Session
+from discolab.protocols.pir_psi.shape import RoundShape, Ticket
+from discolab.task import SEED_BYTES, control
+
+_OVERFLOW = "Overflow: the servers saw an extra round, and so that a bin was crowded."
+
+
+class Client(Session):
+    def __init__(self, shape: RoundShape, evaluator: Evaluator, link: Connection) -> None:
+        self._shape = shape
+        self._evaluator = evaluator
+        self._link = link
+        self._random: Callable[[int], bytes] = link.runner.random_bytes
+
+    def discover(self, numbers: PhoneNumbers) -> Outcome:
+        capacity = self._shape.contacts
+        distinct, place = np.unique(numbers, return_inverse=True)
+        items = self._evaluator.evaluate(distinct, capacity)
+        batches = np.array_split(items, batches_for(len(items), capacity))
+        with self._link.runner.repeating("Looking up contacts", len(batches)) as turns:
+            found, rounds = zip(*(self._look_up(batches[turn]) for turn in turns), strict=True)
+        registered = np.concatenate(found)[place]
+        notes = over_capacity(len(items), capacity) + (_OVERFLOW,) * (max(rounds) > 1)
+        return Outcome(registered, np.zeros_like(registered), notes)
+
+    def memory_bytes(self) -> int:
+        return 0
+
+    def _look_up(self, real_items: Items) -> tuple[Flags, int]:
+        """Which are registered, and the rounds that this took."""
+        items = padded_items(real_items, self._shape.contacts, self._random)
+        found, wanted = np.zeros(len(items), dtype=bool), np.ones(len(items), dtype=bool)
+        rounds = 0
+        while wanted.any():
+            psi, ticket, hash_seed = self._prepare()
+            values, placed = self._query(ticket, hash_seed, items, wanted)
+            found |= placed & self._intersect(psi, ticket, values)
+            wanted, rounds = wanted & ~placed, rounds + 1
+        return found[: len(real_items)], rounds
+
+    def _prepare(self) -> tuple[_native.KkrtReceiver, Ticket, bytes]:
+        """The PSI's base OTs. The answer names the round and the table's hash functions."""
+        meter, contacts = self._link.ledger.meter("base", "psi"), self._shape.contacts
+        with meter.timing("client"):
+            psi = _native.KkrtReceiver(self._shape.psi, self._random(SEED_BYTES))
+        answer = self._ask(Kind.PSI_OFFER, [Ticket(contacts).encode(), psi.offer], meter)
+        with meter.timing("client"), self._link.runner.stage("Preparing the PSI") as task:
+            name, hash_seed, choices = answer.expect(Kind.PSI_CHOICES, self._link.stamp, 3)
+            if len(name) != SEED_BYTES or len(hash_seed) != SEED_BYTES:
+                raise ProtocolError(f"a round's name and seed must have {SEED_BYTES} bytes each")
+            psi.accept(choices, control(task))
+        return psi, Ticket(contacts, name), hash_seed
+
+    def _query(
+        self, ticket: Ticket, hash_seed: bytes, items: Items, wanted: Flags
+    ) -> tuple[Items, Flags]:
+        """Steps 2 and 3. Returns each item under each of its masks, and which were looked up."""
+        link, shape = self._link, self._shape
+        meter = link.ledger.meter("online", "pir")
+        with meter.timing("client"), link.runner.stage("Making requests") as task:
+            binning = shape.binning
+            blocks, routes, placed = binning.plan(
+                hash_seed, items, wanted, self._random(SEED_BYTES)
+            )
+            keys = binning.pir.request(blocks, self._random(SEED_BYTES), control(task))
+            *shares, masks = shape.shuffle.share(routes, self._random(SEED_BYTES))
+            # An item that waits for the next round must not match the slot of a dummy query.
+            decoys = padded_items(items[:0], len(items), self._random)
+            values = np.where(placed[:, np.newaxis], items, decoys).repeat(shape.hashes, 0) ^ masks
+            servers: tuple[Party, Party] = ("offline", "online")
+            requests = {
+                server: Message(Kind.PIR_REQUEST, link.stamp, [ticket.encode(), *parts]).encode()
+                for server, *parts in zip(servers, keys, shares, strict=True)
+            }
+        for answer in link.channel.exchange(requests, meter).values():
+            Message.decode(answer).expect(Kind.RECEIPT, link.stamp)
+        return values, placed
+
+    def _intersect(self, psi: _native.KkrtReceiver, ticket: Ticket, values: Items) -> Flags:
+        """Step 4."""
+        meter = self._link.ledger.meter("online", "psi")
+        with meter.timing("client"):
+            request = psi.request(values)
+        answer = self._ask(Kind.PSI_REQUEST, [ticket.encode(), request], meter)
+        with meter.timing("client"):
+            matches = psi.matches(*answer.expect(Kind.PSI_ANSWER, self._link.stamp, 1))
+        found: Flags = np.logical_or.reduce(matches.reshape(-1, self._shape.hashes), axis=1)
+        return found
+
+    def _ask(self, kind: Kind, parts: list[bytes], meter: Meter) -> Message:
+        return self._link.ask(Message(kind, self._link.stamp, parts), meter, "online")

@@ -1,0 +1,107 @@
+"""PIR-PSI's parties, put together."""
+
+import math
+from collections.abc import Iterator
+
+from discolab.arrays import PhoneNumbers, Table
+from discolab.cuckoo.sizing import slots_for
+from discolab.cuckoo.slots import SLOT_BYTES, SlotTable
+from discolab.errors import InputError
+from discolab.ledger import Party
+from discolab.net.channel import Handler
+from discolab.net.messages import COPIES_IN_TRANSIT, Stamp, framing_bytes
+from discolab.params import Design
+from discolab.protocols.evaluation import Evaluator
+from discolab.protocols.interface import Assembly, Connection, Habits, Outcome, Session, Setting
+from discolab.protocols.pir_psi.client import Client
+from discolab.protocols.pir_psi.holders import deal
+from discolab.protocols.pir_psi.server import FirstServer, SecondServer
+from discolab.protocols.pir_psi.shape import TICKET_BYTES, RoundShape, Ticket
+from discolab.runner import Runner
+from discolab.store.client_state import State
+from discolab.task import SEED_BYTES, RandomSource
+
+_TABLE_SECURITY_BITS = 20  # Sect. 5.3.
+_LEAST_SLOTS = 3
+_SEEDS_A_SIZE = 8
+_SEMI_HONEST = (
+    "Unchecked client: as in the paper, one that cheats can test other facts about the table than "
+    "its contacts, a bit for each lookup."
+)
+_UNUSED = (
+    *("partitions", "hint_factor", "padding", "index", "queries_per_partition", "compression"),
+    *("bucket_size", "tag_bits", "load_factor", "merge_every", "layer_pir", "prepare"),
+)
+
+
+class PirPsi(Setting):
+    roles = ("offline", "online")
+    has_server_link = True
+
+    def __init__(self, assembly: Assembly, rows: int) -> None:
+        super().__init__(assembly, rows, SLOT_BYTES)
+        if self.room < _LEAST_SLOTS:
+            raise InputError(f"the table has {rows} rows; it needs {1 + _LEAST_SLOTS} or more")
+
+    @staticmethod
+    def rows_for(design: Design, users: int) -> int:
+        return 1 + slots_for(users, design.table_hashes, _TABLE_SECURITY_BITS)
+
+    @property
+    def room(self) -> int:
+        return self.rows - 1
+
+    @property
+    def layout(self) -> str:
+        return f"slots under {self.assembly.design.table_hashes} hash functions"
+
+    @property
+    def shortcuts(self) -> tuple[str, ...]:
+        return (*super().shortcuts, _SEMI_HONEST)
+
+    def new_container(self, random_bytes: RandomSource) -> SlotTable:
+        return SlotTable(self.room, self.assembly.design.table_hashes, random_bytes(SEED_BYTES))
+
+    def attempts(self) -> Iterator[Setting]:
+        """Each container has new hash functions, which is usually all that it takes."""
+        return (setting for setting in super().attempts() for _ in range(_SEEDS_A_SIZE))
+
+    def shape_for(self, contacts: int) -> RoundShape:
+        return RoundShape.of(self.assembly.design, self.room, contacts)
+
+    def resolved(self, habits: Habits) -> dict[str, object]:
+        shape = self.shape_for(habits.capacity)
+        chosen = {name: getattr(shape, name) for name in ("bins", "bin_size", "block_size")}
+        return dict.fromkeys(_UNUSED) | chosen | {"capacity": habits.capacity, "slots": self.room}
+
+    def setup_bytes(self, entries: int) -> float:
+        return 0
+
+    def most_lookup_bytes(self, contacts: int) -> float:
+        return math.inf  # A request's ticket fixes its length.
+
+    def contacts_claimed(self, request: bytes) -> int:
+        return Ticket.decode(request[framing_bytes(1) : framing_bytes(1) + TICKET_BYTES]).contacts
+
+    def memory_needs(self, habits: Habits, threads: int) -> dict[str, float]:
+        shape, helpers = self.shape_for(habits.capacity), self.assembly.design.server_count - 2
+        messages = 2 * shape.key_bytes + 4 * shape.share_bytes + shape.psi.answer_bytes
+        return {
+            "the requests": COPIES_IN_TRANSIT * (messages + shape.psi.request_bytes),
+            "the shares": 2 * helpers * self.table_bytes,
+        }
+
+    def servers(self, stamp: Stamp, table: Table, runner: Runner) -> dict[Party, Handler]:
+        holders = deal(self.assembly.design, stamp, table, runner)
+        return {party: holder.help for party, holder in holders.items()} | {
+            "offline": FirstServer(holders["offline"]).handle,
+            "online": SecondServer(holders["online"]).handle,
+        }
+
+    def set_up(self, link: Connection, habits: Habits) -> Session:
+        return Client(self.shape_for(habits.capacity), Evaluator(self.assembly.oprf, link), link)
+
+    def discover(
+        self, link: Connection, state: State, numbers: PhoneNumbers, habits: Habits
+    ) -> Outcome:
+        return self.set_up(link, habits).discover(numbers)

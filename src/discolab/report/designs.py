@@ -1,0 +1,24 @@
+"""A design's sizes in words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from discolab.units import counted
+
+
+def partitioning(params: Mapping[str, Any], rows: int) -> str:
+    text = (
+        f"{counted(params['partitions'], 'partition')} of {counted(rows, 'row')}, "
+        f"{counted(params['queries_per_partition'], 'request')} each"
+    )
+    return text + f", hint factor {params['hint_factor']}" * bool(params["hint_factor"])
+
+
+def binning(params: Mapping[str, Any]) -> str:
+    text = (
+        f"{counted(params['bins'], 'bin')} (c = {params['bin_factor']:g}) of "
+        f"{counted(params['bin_size'], 'query', 'queries')} each, "
+        f"for blocks of {counted(params['block_size'], 'slot')}"
+    )
+    text += f", on {params['server_count']} servers" * ((params["server_count"] or 2) > 2)
+    return text + f", without {params['without']}" * bool(params["without"])
