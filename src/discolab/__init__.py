@@ -17,6 +17,7 @@ __all__ = [
     "build",
     "certify",
     "cost",
+    "cuckoo_failures",
     "demo",
     "device",
     "discover",
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from discolab.studies.build import build
     from discolab.studies.certify import certify
     from discolab.studies.cost import cost
+    from discolab.studies.cuckoo_failures import cuckoo_failures
     from discolab.studies.demo import demo
     from discolab.studies.device import device
     from discolab.studies.discover import discover

@@ -22,6 +22,7 @@ def test_the_python_examples_of_a_page(page, monkeypatch):
     "module",
     [
         "scheduling",
+        "studies.cuckoo_failures",
         *(
             f"studies.{name}"
             for name in ("run", "schedule", "cost", "plan", "reproduce", "simulate", "sweep")

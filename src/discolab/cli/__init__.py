@@ -11,6 +11,7 @@ from discolab.cli import (
     bench,
     build,
     cost,
+    cuckoo_failures,
     demo,
     device,
     discover,
@@ -49,6 +50,7 @@ for command in (
     sweep.sweep,
     sweep.summarize,
     schedule.schedule,
+    cuckoo_failures.cuckoo_failures,
     bench.bench,
 ):
     app.command()(command)
