@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from discolab.costs.authors.drrt18 import three_hash_security_bits, two_hash_security_bits
+from discolab.cuckoo.sizing import three_hash_security_bits, two_hash_security_bits
 from discolab.ledger import Origin
 from discolab.results.base import Result
 

@@ -155,9 +155,9 @@ class _Bench:
         listen = str(Address(params.address or "127.0.0.1", 0))
         options = {"listen": listen, "threads": min(threads, usable_cores()), **_NO_LIMITS}
         with ExitStack() as stack:
-            for role in ("offline", "online") if self.built.setting.partitions else ("offline",):
+            for role in self.built.setting.roles:
                 cert = getattr(self.certificates, role)
-                server = serve(self.db, cert=cert, key=None, _seed=None, role=role, **options)
+                server = serve(self.db, cert=cert, key=None, ca=None, _seed=None, role=role, **options)
                 places.append(Address.parse(stack.enter_context(server).address, role))
             if link := link_named(params.network):
                 places = stack.enter_context(closing(Relay(places, link))).addresses
