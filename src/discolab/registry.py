@@ -190,4 +190,4 @@ def stored_design(stored: Design, source: object, chosen: Mapping[str, str | Non
             )
     unused = {"oprf", "pir", "updates"} - chosen.keys() | {*combination_of(stored.protocol).lacks}
     names = {part: name for part, name in chosen.items() if name is not None}
-    return Design.of(stored.model_dump(exclude=unused | set(VARIANTS)) | names)
+    return Design.of(stored.model_dump(exclude=unused | set(VARIANTS), exclude_unset=True) | names)

@@ -40,7 +40,7 @@ def deviation_of_hints(params):
             "bucket_size": st.integers(2, 5),
             "tag_bits": st.integers(8, 64),
             "oprf": st.sampled_from(["dh", "none", "gc-lowmc", "nr-ecc"]),
-            "pir": st.sampled_from(["checklist", "checklist", SQUARE_ROOT]),
+            "pir": st.sampled_from(["checklist", "checklist", "dpf", SQUARE_ROOT]),
             "padding": st.sampled_from(["least", "paper"]),
         }
     )
@@ -159,7 +159,7 @@ def test_a_formula_that_returns_nonsense_is_named(tmp_path):
         ({"protocol": "krs19", "oprf": "none"}, "krs19 does not take"),
         ({"protocol": "krs19", "pir": "checklist"}, "leave it out"),
         ({"protocol": "krs19", "label_bytes": 8}, "has no labels"),
-        ({"protocol": "pir-psi", "accounting": "wire"}, "does not run pir-psi"),
+        ({"protocol": "ra18", "accounting": "wire"}, "does not run ra18"),
         ({"oprf": "gc-lowmx"}, "did you mean gc-lowmc"),
         ({"oprf": "nr-ecc", "pir": SQUARE_ROOT, "accounting": "authors"}, "does not take"),
         ({"oprf": "none", "updates": "filter-delta"}, "does not take"),

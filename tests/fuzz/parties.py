@@ -65,7 +65,7 @@ def messages(_):
 
 
 def _report():
-    (ledger := Ledger()).meter("online", "pir").count("client", "online", b"request")
+    (ledger := Ledger()).meter("online", "pir").count("client", "online", 7)
     report = Report(
         matches=[{"number": A}],
         undetermined=[],

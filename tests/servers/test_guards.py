@@ -120,7 +120,7 @@ def test_a_server_that_is_down_is_explained_through_a_shaped_link_too(build):
 
 @pytest.mark.parametrize("oprf", ["dh", "gc-lowmc"])
 def test_the_quota_ends_enumeration_across_connections(build, oprf, monkeypatch):
-    monkeypatch.setattr(admission, "LEAST_BASE_CHARGE", 1)
+    monkeypatch.setattr(admission, "LEAST_CHARGE", 1)
     with serving(build(oprf=oprf), quota=5) as servers:
         assert works(servers)
         assert works(servers, capacity=3)

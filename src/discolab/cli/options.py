@@ -58,7 +58,7 @@ NewContacts = Annotated[
 Config = Annotated[
     str | None,
     typer.Argument(
-        metavar="PRESET|FILE.toml", help="hsw23, krs19, ss23, messenger, or a file of options."
+        metavar="PRESET|FILE.toml", help="hsw23, krs19, drrt18, ss23, messenger, or a file."
     ),
 ]
 Users = Annotated[str | None, option("N", "Registered users. Default: 2^20.")]

@@ -5,9 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from discolab.errors import ProtocolError
 from discolab.ledger import Meter, Party
-from discolab.net.messages import Kind, Message, Stamp, Streamed, framing_bytes
+from discolab.net.messages import Kind, Message, Stamp, Streamed, framing_bytes, require_length
 
 _RECEIPT = struct.Struct("<QQ")
 RECEIPT_BYTES = framing_bytes(1) + _RECEIPT.size
@@ -34,8 +33,7 @@ def receipt_for(stamp: Stamp, sent: bytes, answer: bytes) -> bytes:
 
 def count_receipt(receipt: Message, meter: Meter) -> None:
     for part in receipt.parts:
-        if len(part) != _RECEIPT.size:
-            raise ProtocolError(f"a receipt has {len(part)} bytes; expected {_RECEIPT.size}")
+        require_length("a receipt", part, _RECEIPT.size)
         sent, answered = _RECEIPT.unpack(part)
         meter.count("offline", "online", sent)
         meter.count("online", "offline", answered)

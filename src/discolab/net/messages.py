@@ -40,8 +40,7 @@ class Stamp:
 
     @staticmethod
     def decode(data: bytes) -> "Stamp":
-        if len(data) != STAMP_BYTES:
-            raise ProtocolError(f"a stamp has {len(data)} bytes; expected {STAMP_BYTES}")
+        require_length("a stamp", data, STAMP_BYTES)
         return Stamp(*_STAMP.unpack(data))
 
     def __str__(self) -> str:
@@ -153,3 +152,8 @@ def error_in(refusal: Message, sender: str) -> ProtocolError:
 
 def framing_bytes(part_count: int) -> int:
     return _native.HEADER_BYTES + part_count * _native.PART_HEADER_BYTES
+
+
+def require_length(what: str, part: bytes, expected: int) -> None:
+    if len(part) != expected:
+        raise ProtocolError(f"{what} has {len(part)} bytes; expected {expected}")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from discolab.errors import InputError, nearest
 from discolab.papers import drrt18, hsw23, krs19, ss23
 from discolab.papers.cells import Place, printed_cells
+from discolab.papers.drrt18 import probes as drrt18_probes
 from discolab.papers.hsw23 import probes as hsw23_probes
 from discolab.papers.krs19 import probes as krs19_probes
 from discolab.papers.paper import Erratum
@@ -21,7 +22,12 @@ ERRATA: dict[int, tuple[str, Erratum]] = dict(
     sorted((e.number, (paper.name, e)) for paper in PAPERS.values() for e in paper.errata)
 )
 
-_PROBES = {"hsw23": hsw23_probes.probe, "krs19": krs19_probes.probe, "ss23": ss23_probes.probe}
+_PROBES = {
+    "hsw23": hsw23_probes.probe,
+    "krs19": krs19_probes.probe,
+    "drrt18": drrt18_probes.probe,
+    "ss23": ss23_probes.probe,
+}
 
 
 @dataclass(frozen=True)

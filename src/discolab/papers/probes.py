@@ -39,6 +39,8 @@ class Trial:
     contacts: int
     partitions: int | None = None
     rounds: int = 1
+    options: tuple[tuple[str, object], ...] = ()
+    """Any others."""
 
 
 @dataclass(frozen=True)
@@ -112,11 +114,12 @@ class Stage:
         return self._reading(lambda rows: sum(c.seconds for c in rows if party in (None, c.party)))
 
     def traffic(self, *, sender: Party | None = None, to: Party | None = None) -> Reading:
-        return self._reading(
-            lambda rows: sum(
-                c.bytes_sent for c in rows if sender in (None, c.party) and to in (None, c.to)
-            )
-        )
+        """On the client's links."""
+
+        def is_counted(c: Cost) -> bool:
+            return "client" in (c.party, c.to) and sender in (None, c.party) and to in (None, c.to)
+
+        return self._reading(lambda rows: sum(c.bytes_sent for c in filter(is_counted, rows)))
 
     def wait(self, link: Link, *, with_server: bool = True) -> Reading:
         def seconds(rows: _Costs) -> float:

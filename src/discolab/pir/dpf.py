@@ -5,7 +5,7 @@ import numpy as np
 
 from discolab import _native
 from discolab.arrays import Flags, RowNumbers, Table
-from discolab.errors import ProtocolError
+from discolab.net.messages import require_length
 from discolab.pir.interface import PirClient, PirCost, PirScheme, PirShape
 from discolab.task import SEED_BYTES, Task, control
 
@@ -21,13 +21,11 @@ class Dpf(PirScheme):
         return self._core.answer(table, request, control(task))
 
     def client(self, hints: bytes) -> PirClient:
-        if hints:
-            raise ProtocolError("dpf has no hints, and the server sent some")
+        require_length("the hints for dpf", hints, 0)
         return _Client(self._core, 0)
 
     def restore(self, saved: bytes) -> PirClient:
-        if len(saved) != _COUNT_BYTES:
-            raise ProtocolError(f"a dpf client has {len(saved)} bytes; expected {_COUNT_BYTES}")
+        require_length("a dpf client", saved, _COUNT_BYTES)
         return _Client(self._core, int.from_bytes(saved, "little"))
 
     def cost(self, lookups: int) -> PirCost:

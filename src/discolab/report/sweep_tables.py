@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from discolab.report.blocks import Grid
 from discolab.sweeps.kind import Options
 from discolab.sweeps.metrics import ORIGINS, Metric
+from discolab.sweeps.paybacks import paybacks
 from discolab.sweeps.statistics import Mean, Ratio
 from discolab.sweeps.study import WORKLOAD, Study
 from discolab.units import counted, format_count
@@ -141,3 +142,22 @@ def ratios_table(study: Study, ratios: Sequence[Ratio]) -> Grid:
     return Grid(
         "The first folder over the other", [*study.keys, *headings], rows, headings, note=note
     )
+
+
+def paybacks_table(study: Study) -> Grid:
+    found = list(paybacks(study))
+    keys = [key for key in study.keys if len({each.options.get(key) for each in found}) > 1]
+    rows = [
+        [
+            *(option_text(each.options.get(key)) for key in keys or study.keys),
+            *(
+                "never" if count is None else f"{count:,}"
+                for count in (each.by_traffic, each.by_time)
+            ),
+        ]
+        for each in found
+    ]
+    figures = ["in traffic", "in time"]
+    note = "Against the cheapest setting with no set-up, on a table that does not change."
+    title = "Discoveries until the set-up has paid for itself"
+    return Grid(title, [*(keys or study.keys), *figures], rows, figures, note=note)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from discolab.ledger import Origin
 from discolab.results.base import Result
+from discolab.sweeps.paybacks import Payback
 from discolab.sweeps.statistics import Mean, Ratio
 from discolab.sweeps.study import Study
 from discolab.units import counted
@@ -62,6 +63,7 @@ class Summary(_OfPoints):
     means: tuple[Mean, ...]
     ratios: tuple[Ratio, ...]
     """Over the means of the folder that it was held against."""
+    paybacks: tuple[Payback, ...]
     notes: tuple[str, ...]
     files: tuple[str, ...] = ()
 

@@ -16,6 +16,7 @@ from discolab.costs.calibration import ROW_BYTES, calibrate
 from discolab.costs.oprf_timing import time_oprf
 from discolab.costs.profiles import Profile, own_profile_path
 from discolab.cuckoo.filter import CuckooFilter, FilterShape
+from discolab.cuckoo.slots import SLOT_BYTES
 from discolab.errors import InputError, ProtocolError
 from discolab.machine import describe_machine, huge_page_bytes, require_memory
 from discolab.oprf.inputs import padded_inputs
@@ -28,11 +29,14 @@ from discolab.report.progress import progress_bars
 from discolab.results.runs import Benchmark, Timing
 from discolab.runner import Runner
 from discolab.store.files import as_path, writable_folder
-from discolab.task import Task, control
+from discolab.task import SEED_BYTES, Task, control
+from discolab.units import counted
 
 _LEAST_ROWS_FOR_DEFAULT = 2**22  # A trial on a table that fits the cache must not replace it.
 _BATCH = 83  # The requests a partition for 1,024 contacts and 64 partitions.
 _CONTACTS = 1024
+_DPF_ROWS, _DPF_KEYS = 2**22, 100  # About one of PIR-PSI's bins for 2^28 users.
+_LEAF_POINTS = 128
 _LONG_REPEATS = 3
 _SHORT_REPEATS = 7
 _BYTES_PER_ROW = 48  # The table, the index, the items to insert, their filter, and slack.
@@ -66,6 +70,7 @@ def bench(
 
     kernels, floors = _Stopwatch(runner), _Stopwatch(runner)
     _time_pir(kernels, table, params, random)
+    _time_dpf(kernels, table, random)
     _time_filter(kernels, params.rows, random)
     _time_oprfs(kernels, params.rows)
     _time_floors(floors, table)
@@ -149,6 +154,27 @@ def _time_pir(
                 answers.append(scheme.answer(table, request, task))
         records, known = client.reconstruct(answers[0], answers[1], Task())
         _require(np.array_equal(records[known], table[rows[known]]), "PIR")
+
+
+def _time_dpf(watch: _Stopwatch, table: Table, random: np.random.Generator) -> None:
+    rows = min(_DPF_ROWS, table.size // SLOT_BYTES)
+    slots = table.reshape(-1)[: rows * SLOT_BYTES].reshape(rows, SLOT_BYTES)
+    whole, pir = _native.DpfPir(len(table), 1), _native.DpfPir(rows, SLOT_BYTES)
+    for _ in range(_SHORT_REPEATS):
+        point, shares = random.integers(0, len(table), 1), []
+        for key in whole.request(point, Task().random_bytes(SEED_BYTES), _native.Control()):
+            with watch.timing("DPF expansion", len(table) // _LEAF_POINTS, "128 bits") as task:
+                shares.append(whole.expand(key, control(task)))
+        bits = np.unpackbits(shares[0] ^ shares[1], bitorder="little")
+        _require(np.array_equal(np.flatnonzero(bits), point), "the DPF")
+    for count in (1, _DPF_KEYS) * _LONG_REPEATS:
+        wanted, answers = random.integers(0, rows, count), []
+        for keys in pir.request(wanted, Task().random_bytes(SEED_BYTES), _native.Control()):
+            with watch.timing(f"answering {counted(count, 'DPF key')}", rows, "row") as task:
+                answers.append(pir.answer(slots, keys, control(task)))
+        _require(
+            np.array_equal(pir.reconstruct(answers[0], answers[1], count), slots[wanted]), "DPF PIR"
+        )
 
 
 def _time_filter(watch: _Stopwatch, count: int, random: np.random.Generator) -> None:

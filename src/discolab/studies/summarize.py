@@ -8,12 +8,13 @@ from dataclasses import replace
 from discolab.errors import InputError
 from discolab.report.documents import to_csv, to_latex, to_markdown
 from discolab.report.folder import Folder
-from discolab.report.sweep_tables import means_table, option_text, ratios_table
+from discolab.report.sweep_tables import means_table, option_text, paybacks_table, ratios_table
 from discolab.results.sweeps import Summary
 from discolab.store.files import as_path
 from discolab.sweeps import statistics
 from discolab.sweeps.folder import read_results
 from discolab.sweeps.metrics import Row
+from discolab.sweeps.paybacks import paybacks
 from discolab.sweeps.study import Study
 from discolab.units import counted
 
@@ -53,6 +54,7 @@ def summarize(
         points=len(study.rows),
         means=tuple(study.means),
         ratios=tuple(ratios),
+        paybacks=tuple(paybacks(study)),
         notes=tuple(notes),
         _study=study,
     )
@@ -96,7 +98,14 @@ def _differences(ours: Sequence[Row], theirs: Sequence[Row]) -> Iterator[str]:
 def _write(summary: Summary, study: Study, folder: Folder) -> Summary:
     from discolab.report.plots.sweeps import plot_study, why_no_plot
 
-    for stale in ("ratios.md", "ratios.tex", "means.pdf", "means.png"):
+    for stale in (
+        "ratios.md",
+        "ratios.tex",
+        "paybacks.md",
+        "paybacks.tex",
+        "means.pdf",
+        "means.png",
+    ):
         folder.remove(stale)
     frame, parquet = study.frame(), io.BytesIO()
     frame.to_parquet(parquet)
@@ -109,7 +118,11 @@ def _write(summary: Summary, study: Study, folder: Folder) -> Summary:
         for mean in study.means
     )
     folder.write("means.csv", to_csv([*study.keys, *figures], lines))
-    tables = {"means": means_table(study), "ratios": ratios_table(study, summary.ratios)}
+    tables = {
+        "means": means_table(study),
+        "ratios": ratios_table(study, summary.ratios),
+        "paybacks": paybacks_table(study),
+    }
     for stem, grid in tables.items():
         if grid.rows:
             folder.write(f"{stem}.md", to_markdown([grid]))

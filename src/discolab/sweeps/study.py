@@ -1,6 +1,6 @@
 """A set of points, and how they are to be shown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -57,8 +57,10 @@ class Study:
 
     @cached_property
     def means(self) -> list[statistics.Mean]:
+        return self.in_order(statistics.means(self.rows, list(self.metrics)))
+
+    def in_order(self, found: Iterable[statistics.Mean]) -> list[statistics.Mean]:
         """Numbers ascend, and names keep their order, whichever point finished first."""
-        found = statistics.means(self.rows, list(self.metrics))
         ranks = {key: self._ranks(key) for key in self.keys}
         return sorted(found, key=lambda m: [ranks[key][m.options.get(key)] for key in self.keys])
 

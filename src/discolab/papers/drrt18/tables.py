@@ -64,7 +64,7 @@ _TABLE_2_NOTES = {
 }
 
 # Table 3 does not give (c, b). These are the nearest of the powers of two in the paper's ranges.
-_FITTED_SETTINGS = {
+FITTED_SETTINGS = {
     (2**24, 11041): (1 / 4, 1),
     (2**24, 5535): (1 / 2, 2),
     (2**20, 11041): (1 / 8, 2),
@@ -110,7 +110,7 @@ def _pir_psi(place: Place) -> Finding:
     if place.column == "client_storage":
         return Finding(place.from_bytes(drrt18.CLIENT_STORAGE_BYTES))
     sizes = place.count("db"), place.count("contacts")
-    setting = PirPsi(*sizes, *_FITTED_SETTINGS[sizes])
+    setting = PirPsi(*sizes, *FITTED_SETTINGS[sizes])
     return Finding(
         place.from_bytes(setting.client_traffic),
         tolerance=_TABLE_3_TOLERANCE,

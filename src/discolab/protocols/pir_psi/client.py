@@ -1,14 +1,11 @@
 """The client of Fig. 2."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from discolab import _native
 from discolab.arrays import Flags, Items, PhoneNumbers
-from discolab.errors import ProtocolError
 from discolab.ledger import Meter, Party
-from discolab.net.messages import Kind, Message
+from discolab.net.messages import Kind, Message, require_length
 from discolab.oprf.inputs import padded_items
 from discolab.protocols.evaluation import Evaluator, batches_for, over_capacity
 from discolab.protocols.interface import Connection, Outcome, Session
@@ -23,7 +20,7 @@ class Client(Session):
         self._shape = shape
         self._evaluator = evaluator
         self._link = link
-        self._random: Callable[[int], bytes] = link.runner.random_bytes
+        self._random = link.runner.random_bytes
 
     def discover(self, numbers: PhoneNumbers) -> Outcome:
         capacity = self._shape.contacts
@@ -59,8 +56,8 @@ class Client(Session):
         answer = self._ask(Kind.PSI_OFFER, [Ticket(contacts).encode(), psi.offer], meter)
         with meter.timing("client"), self._link.runner.stage("Preparing the PSI") as task:
             name, hash_seed, choices = answer.expect(Kind.PSI_CHOICES, self._link.stamp, 3)
-            if len(name) != SEED_BYTES or len(hash_seed) != SEED_BYTES:
-                raise ProtocolError(f"a round's name and seed must have {SEED_BYTES} bytes each")
+            require_length("a round's name", name, SEED_BYTES)
+            require_length("the table's seed", hash_seed, SEED_BYTES)
             psi.accept(choices, control(task))
         return psi, Ticket(contacts, name), hash_seed
 

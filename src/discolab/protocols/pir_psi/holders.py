@@ -3,7 +3,8 @@
 `third` holds a share for server 2, and `fourth` one for server 1. The paper does not say how such
 a helper's answers travel. In the clear, they would show its partner the table, and the other
 server the queries. So a helper adds a pad that only the other server knows, which that server
-adds to its own answers too.
+adds to its own answers too. The pad follows from the round's ticket, so a client that used one
+twice would undo it.
 """
 
 import hashlib
@@ -15,10 +16,9 @@ import numpy as np
 from discolab import _native
 from discolab.arrays import Table
 from discolab.cuckoo.slots import SLOT_BYTES
-from discolab.errors import ProtocolError
 from discolab.ledger import Party
 from discolab.net.channel import Consultation, Reply
-from discolab.net.messages import Kind, Message, Stamp
+from discolab.net.messages import Kind, Message, Stamp, require_length
 from discolab.params import Design
 from discolab.protocols.pir_psi.shape import RoundShape, Ticket
 from discolab.runner import Runner
@@ -56,8 +56,7 @@ class Holder:
 
         def add(answer: bytes) -> Reply:
             (other,) = Message.decode(answer).expect(Kind.PIR_ANSWER, self.stamp, 1)
-            if len(other) != len(own):
-                raise ProtocolError(f"an answer has {len(other)} bytes; expected {len(own)}")
+            require_length("a helper's answer", other, len(own))
             return then((np.frombuffer(own, np.uint8) ^ np.frombuffer(other, np.uint8)).tobytes())
 
         request = Message(Kind.PIR_REQUEST, self.stamp, [ticket.encode(), keys])

@@ -25,8 +25,8 @@ _TABLE_SECURITY_BITS = 20  # Sect. 5.3.
 _LEAST_SLOTS = 3
 _SEEDS_A_SIZE = 8
 _SEMI_HONEST = (
-    "Unchecked client: as in the paper, one that cheats can test other facts about the table than "
-    "its contacts, a bit for each lookup."
+    "Unchecked client: its DPF keys and OT extension are taken on trust. One that cheats can "
+    "search every slot that it fetched, and without an OPRF read the numbers in them."
 )
 _UNUSED = (
     *("partitions", "hint_factor", "padding", "index", "queries_per_partition", "compression"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from discolab import _native
 from discolab.errors import ProtocolError
 from discolab.net.channel import Consultation, Reply, receipt_for
-from discolab.net.messages import Kind, Message
+from discolab.net.messages import Kind, Message, require_length
 from discolab.protocols.pir_psi.holders import Holder
 from discolab.protocols.pir_psi.shape import RoundShape, Ticket
 from discolab.task import SEED_BYTES, control
@@ -27,10 +27,12 @@ class FirstServer:
         holder, stamp = self._holder, self._holder.stamp
         label, keys, share = Message.decode(request).expect(Kind.PIR_REQUEST, stamp, 3)
         ticket = Ticket.decode(label)
+        shuffle = holder.shape_for(ticket).shuffle
+        require_length("a share of the shuffle", share, shuffle.request_bytes[0])
 
         def pass_on(answers: bytes) -> Reply:
             sigma_seed = holder.runner.random_bytes(SEED_BYTES)
-            masked = holder.shape_for(ticket).shuffle.mask(share, answers, sigma_seed)
+            masked = shuffle.mask(share, answers, sigma_seed)
             sent = Message(Kind.SHARES, stamp, [label, masked]).encode()
             return Consultation("online", sent, lambda answer: receipt_for(stamp, sent, answer))
 
@@ -85,16 +87,23 @@ class SecondServer:
 
     def _look_up(self, ticket: Ticket, parts: list[bytes]) -> Reply:
         own, (keys, share) = self._find(ticket), parts
+        require_length("a share of the shuffle", share, own.shape.shuffle.request_bytes[1])
+        with self._lock:
+            if own.share:
+                raise ProtocolError("this round has had its lookups")
+            own.share = share
 
         def keep(answers: bytes) -> Reply:
-            own.share, own.answers = share, answers
+            own.answers = answers
             self._make_room()
             return self._reply(Kind.RECEIPT)
 
         return self._holder.answer(ticket, keys, keep)
 
     def _take_shares(self, ticket: Ticket, parts: list[bytes]) -> Reply:
-        self._find(ticket).masked = parts[0]
+        own = self._find(ticket)
+        require_length("server 1's message", parts[0], 2 * own.shape.share_bytes)
+        own.masked = parts[0]
         self._make_room()
         return self._reply(Kind.RECEIPT)
 

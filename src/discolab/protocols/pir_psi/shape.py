@@ -8,6 +8,7 @@ from discolab import _native
 from discolab.cuckoo.sizing import bins_for, slots_for
 from discolab.cuckoo.slots import SLOT_BYTES
 from discolab.errors import InputError, ProtocolError
+from discolab.net.messages import require_length
 from discolab.params import MAX_CONTACTS, Design
 from discolab.task import SEED_BYTES
 
@@ -31,8 +32,7 @@ class Ticket:
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
-        if len(data) != TICKET_BYTES:
-            raise ProtocolError(f"a ticket has {len(data)} bytes; expected {TICKET_BYTES}")
+        require_length("a ticket", data, TICKET_BYTES)
         ticket = cls(*_TICKET.unpack(data))
         if not 1 <= ticket.contacts <= MAX_CONTACTS:
             raise ProtocolError(f"a ticket is for {ticket.contacts:,} contacts")

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from discolab.report.blocks import Block, Grid, bullets
-from discolab.report.sweep_tables import means_table, option_text, ratios_table, setting_text
+from discolab.report.sweep_tables import (
+    means_table,
+    option_text,
+    paybacks_table,
+    ratios_table,
+    setting_text,
+)
 from discolab.report.views import blocks_of, files_written
 from discolab.results.sweeps import DryRun, Experiments, Summary, SweepResult
 from discolab.sweeps.study import Study
@@ -68,6 +74,7 @@ def _experiments(result: Experiments) -> Iterator[Block]:
 
 def _study(study: Study) -> Iterator[Block]:
     yield _shortened(means_table(study))
+    yield _shortened(paybacks_table(study))
     # Shortcuts that differ only in their numbers are one shortcut.
     notes = dict.fromkeys(note for row in study.rows for note in row.shortcuts)
     kinds: dict[str, list[str]] = {}

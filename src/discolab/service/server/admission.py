@@ -14,8 +14,9 @@ from discolab.quantities import DAY
 from discolab.service.on_disk import Holdings
 from discolab.units import counted, format_seconds
 
-LEAST_BASE_CHARGE = 256
-"""Each base phase is one more guess at the bits of an offset, however few its inputs."""
+LEAST_CHARGE = 256
+"""However few its inputs, a base phase is one more guess at the bits of an offset, and a round of
+PIR-PSI is a pass over the table."""
 
 _MOST_CLIENTS = 2**18
 
@@ -57,7 +58,7 @@ class Quota:
 class Admission:
     def __init__(self, params: ServeParams) -> None:
         self._most = params.max_contacts
-        self._least_base_charge = min(LEAST_BASE_CHARGE, params.quota)
+        self._least_charge = min(LEAST_CHARGE, params.quota)
         self._evaluations = Quota(params.quota, "OPRF evaluation")
         self._preparations = Quota(params.quota, "prepared input")
         self._lookups = Quota(params.quota, "lookup")
@@ -70,16 +71,17 @@ class Admission:
                 self._require_few(inputs <= self._most)
                 self._evaluations.charge(client, inputs)
             case Kind.BASE_REQUEST if inputs := inputs_to_prepare(request[framing_bytes(1) :]):
-                self._require_few(inputs <= self._most)
-                self._preparations.charge(client, max(inputs, self._least_base_charge))
+                self._admit(client, inputs, self._preparations)
             case Kind.PIR_REQUEST if setting := holdings.settings.get(header.stamp):
                 self._require_few(payload <= setting.most_lookup_bytes(self._most))
-                self._require_few(setting.contacts_claimed(request) <= self._most)
+                if contacts := setting.contacts_claimed(request):
+                    self._admit(client, contacts, self._lookups)
             case Kind.PSI_OFFER:
-                # Without an OPRF, this is where a client tests numbers.
-                contacts = holdings.main.contacts_claimed(request)
-                self._require_few(contacts <= self._most)
-                self._lookups.charge(client, contacts)
+                self._admit(client, holdings.main.contacts_claimed(request), self._preparations)
+
+    def _admit(self, client: str, count: int, quota: Quota) -> None:
+        self._require_few(count <= self._most)
+        quota.charge(client, max(count, self._least_charge))
 
     def _inputs_in(self, size: int, oprf: Oprf) -> int:
         """From the byte formula, which a plug-in has too."""

@@ -1,0 +1,275 @@
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from support import Tap, cli, phones, registered, serving, socket_to, write_lines
+
+import discolab
+from discolab import InputError, ProtocolError
+from discolab.costs.authors import drrt18
+from discolab.ledger import Ledger
+from discolab.net.channel import LocalChannel
+from discolab.net.messages import Kind, Message
+from discolab.papers.cells import printed_cells
+from discolab.papers.drrt18.tables import setting_of
+from discolab.params import Design
+from discolab.protocols.evaluation import Evaluator
+from discolab.protocols.interface import Connection
+from discolab.protocols.pir_psi import protocol, server
+from discolab.protocols.pir_psi.client import Client
+from discolab.protocols.pir_psi.holders import deal
+from discolab.protocols.pir_psi.shape import Ticket
+from discolab.registry import assemble
+from discolab.runner import Runner
+from discolab.service.in_memory import build_in_memory
+from discolab.store.database import Database
+
+
+def sent(result):
+    sizes = Counter()
+    for cost in result.costs:
+        sizes[cost.phase, cost.step, cost.party, cost.to] += cost.bytes_sent
+    return +sizes
+
+
+@settings(max_examples=25)
+@given(
+    st.fixed_dictionaries(
+        {
+            "users": st.integers(0, 40) | st.integers(0, 60_000),
+            "contacts": st.integers(0, 3) | st.integers(0, 300),
+            "bin_factor": st.floats(1 / 32, 8),
+            "block_size": st.integers(1, 33),
+            "table_hashes": st.sampled_from([3, 2]),
+            "oprf": st.sampled_from(["none", "dh"]),
+            "server_count": st.integers(2, 4),
+            "without": st.sampled_from([None, None, "batching,vectorization", "blocking, binning"]),
+            "threads": st.integers(1, 3),
+        }
+    )
+)
+@example({"users": 1, "contacts": 1, "block_size": 32, "server_count": 3})
+@example({"users": 500, "contacts": 9, "capacity": 4, "server_count": 4, "oprf": "dh"})
+def test_every_variant_gives_the_plain_intersection_in_the_modelled_bytes(options):
+    options |= {"protocol": "pir-psi"}
+    run = discolab.run(**options, real_users=min(options["users"], 200), seed=1)
+    assert run.correct
+    assert run.match_count == min((options["contacts"] + 1) // 2, options["users"])
+    assert sent(run) == sent(discolab.cost(**options))
+
+
+@pytest.mark.parametrize(
+    "paper",
+    [
+        setting_of(cell.place)
+        for cell in printed_cells()
+        if (cell.place.paper, cell.place.table, cell.place.column) == ("drrt18", "2", "comm")
+    ],
+    ids=lambda row: "-".join(map(str, vars(row).values())),
+)
+def test_the_traffic_of_table_2_is_at_most_3_percent_above_the_authors(paper, monkeypatch):
+    sizes = {key: value for key, value in vars(paper).items() if key != "hashes"}
+    ours = discolab.cost(protocol="pir-psi", **sizes)
+    monkeypatch.setattr(drrt18, "TABLE_SECURITY_BITS", 20)
+    assert paper.table_slots == ours.params["slots"]
+    assert (
+        sum(wait.bytes_up + wait.bytes_down for wait in ours.phases) <= 1.03 * paper.client_traffic
+    )
+
+
+class Parties:
+    """Users 0 to 199, with every message between any two parties open to the test."""
+
+    def __init__(self, seed=0, **design):
+        self.assembly, self.runner = assemble(Design(protocol="pir-psi", **design)), Runner(1, seed)
+        self.database = build_in_memory(self.assembly, range(200), 0, lambda _: None, self.runner)
+        self.setting = self.assembly.setting(len(self.database.table))
+        self.handlers = self.setting.servers(self.database.stamp, self.database.table, self.runner)
+        self.seen = []
+
+    def discover(self, contacts, capacity=8, **changes):
+        def tapped(party):
+            def handle(request):
+                self.seen.append((party, Message.decode(request)))
+                return self.handlers[party](request)
+
+            return handle
+
+        channel = LocalChannel({party: tapped(party) for party in self.handlers})
+        link = Connection(self.database.stamp, channel, self.runner, Ledger())
+        shape = replace(self.setting.shape_for(capacity), **changes)
+        client = Client(shape, Evaluator(self.assembly.oprf, link), link)
+        return client.discover(np.array(contacts, np.uint64))
+
+
+def test_the_servers_get_the_same_sizes_from_any_address_book():
+    views = set()
+    for contacts in ([], [5], [5, 5, 5], range(8), range(500, 508)):
+        (parties := Parties(server_count=4, bin_factor=2)).discover(contacts)
+        views.add(tuple((to, m.kind, *map(len, m.parts)) for to, m in parties.seen))
+    assert len(views) == 1
+
+
+def test_a_bin_that_overflows_costs_a_round_and_loses_nobody(monkeypatch):
+    monkeypatch.setattr(
+        discolab._native, "least_load_over", lambda balls, bins, _: balls // bins + 1
+    )
+    parties, contacts = Parties(bin_factor=1), list(range(170, 230))
+    outcome = parties.discover(contacts, capacity=60)
+    assert outcome.registered.tolist() == [number < 200 for number in contacts]
+    assert "Overflow" in outcome.shortcuts[0]
+    rounds = [m.parts for to, m in parties.seen if to == "offline"]
+    assert len(rounds) > 1
+    assert len({tuple(map(len, parts)) for parts in rounds}) == 1
+
+
+def test_a_table_that_cannot_be_built_gets_new_hash_functions(monkeypatch):
+    seeds, make = [], protocol.SlotTable
+    monkeypatch.setattr(protocol, "slots_for", lambda *_: 218)  # So tight that many fail.
+    monkeypatch.setattr(protocol, "SlotTable", lambda *given: seeds.append(given) or make(*given))
+    for seed in range(20):
+        seeds.clear()
+        parties = Parties(seed)
+        if len(seeds) > 1:
+            break
+    assert len(set(seeds)) == len(seeds) > 1
+    assert {slots for slots, *_ in seeds} == {218}
+    assert parties.discover(range(201), capacity=201).registered.tolist() == [True] * 200 + [False]
+
+
+@pytest.mark.parametrize(("count", "whole"), [(3, {"offline"}), (4, set())])
+def test_a_share_holder_sees_neither_the_table_nor_its_partners_answers(count, whole):
+    parties = Parties(server_count=count)
+    design, database = parties.assembly.design, parties.database
+    holders = deal(design, database.stamp, database.table, parties.runner)
+    for party, holder in holders.items():
+        assert (holder.slots == database.table[1:]).all(axis=1).any() == (party in whole)
+    keys, helper = bytes(parties.setting.shape_for(1).key_bytes), holders["third"]
+    assert helper.pad_key == holders["offline"].pad_key != holders["online"].pad_key
+    answers = {
+        holder.answer(Ticket(1, name), keys, bytes)
+        for holder in (helper, replace(helper, pad_key=None))
+        for name in (bytes(16), bytes(range(16)))
+    }
+    assert len(answers) == 3
+
+
+def test_a_round_is_answered_once_and_old_ones_make_room(monkeypatch):
+    (parties := Parties()).discover([1])
+    handle, offer, last = parties.handlers["online"], parties.seen[0][1], parties.seen[-1][1]
+    with pytest.raises(ProtocolError, match="round is over"):
+        handle(last.encode())
+    monkeypatch.setattr(server, "MOST_OPEN_ROUNDS", 1)
+    old, new = (Ticket(8, Message.decode(handle(offer.encode())).parts[0]) for _ in range(2))
+    with pytest.raises(ProtocolError, match="round is over"):
+        handle(replace(last, parts=[old.encode(), b""]).encode())
+    lookups = next(m for to, m in parties.seen if (to, m.kind) == ("online", Kind.PIR_REQUEST))
+    handle(again := replace(lookups, parts=[new.encode(), *lookups.parts[1:]]).encode())
+    with pytest.raises(ProtocolError, match="has had its lookups"):
+        handle(again)
+    with pytest.raises(ProtocolError, match="has 9999 bytes"):
+        handle(Message(Kind.SHARES, last.stamp, [new.encode(), bytes(9999)]).encode())
+    with pytest.raises(ProtocolError, match="has 0 bytes"):  # Server 1 has sent nothing.
+        handle(replace(last, parts=[new.encode(), last.parts[1]]).encode())
+    with pytest.raises(ProtocolError, match="expected a PIR_REQUEST"):
+        parties.handlers["offline"](replace(last, kind=Kind.SHARES).encode())
+
+
+@pytest.fixture
+def db(tmp_path, request):
+    users, options = (
+        write_lines(tmp_path / "users", phones(range(60))),
+        getattr(request, "param", {}),
+    )
+    discolab.build(users, tmp_path / "db", protocol="pir-psi", **options)
+    return tmp_path / "db"
+
+
+@pytest.mark.parametrize(
+    "db",
+    [{"pad_to": 100}, {"oprf": "dh", "table_hashes": 2, "bin_factor": "1/2", "block_size": 3}],
+    indirect=True,
+)
+def test_users_join_and_leave_behind_running_servers(db):
+    with serving(db) as servers:
+        asking = servers.options | {"capacity": 30}
+        assert registered(None, range(50, 70), **asking) == list(range(50, 60))
+        small = discolab.update(db, add=phones([65]), remove=phones([50, 51]))
+        assert (small.grew, small.edit_bytes) == (False, None)
+        assert registered(None, range(50, 70), **asking) == [*range(52, 60), 65]
+        assert discolab.update(db, add=phones(range(100, 2100))).grew
+    assert registered(db, [0, 50, 65, 66, *range(100, 2101)]) == [0, 65, *range(100, 2100)]
+
+
+def test_the_link_between_the_servers_is_counted_as_a_relay_counts_it(db):
+    with (
+        discolab.serve(db, role="online") as online,
+        Tap(online.address) as between,
+        discolab.serve(db, role="offline", peer=between.address) as offline,
+    ):
+        found = discolab.discover(phones([1]), servers=[offline, online])
+    sizes, local = sent(found), sent(discolab.discover(phones([1]), db))
+    assert sizes["online", "pir", "offline", "online"] == len(between.up)
+    assert sizes["online", "pir", "online", "offline"] == len(between.down)
+    assert {key: size for key, size in sizes.items() if key[1] != "filter"} == local
+
+
+def test_a_peer_that_is_down_is_named_and_the_server_goes_on(db):
+    with discolab.serve(db, role="online") as gone:
+        pass
+    with (
+        discolab.serve(db, role="online") as online,
+        discolab.serve(db, role="offline", peer=gone.address) as offline,
+    ):
+        for _ in range(2):
+            with pytest.raises(ProtocolError, match=f"refused: cannot use .* {gone.address}"):
+                discolab.discover(phones([1]), servers=[offline, online], capacity=1)
+
+
+def test_lookups_count_against_the_quota(db):
+    with serving(db, quota=10) as servers:
+        assert registered(None, [1], capacity=6, **servers.options) == [1]
+        with pytest.raises(ProtocolError, match="quota of 10 prepared"):
+            registered(None, [1], capacity=6, **servers.options)
+    with serving(db, tls=False, quota=10) as servers, socket_to(servers.servers[0].address) as line:
+        request = Message(Kind.PIR_REQUEST, Database.open(db).stamp, [Ticket(6).encode(), b"", b""])
+        for reason in (b"has 0 bytes", b"quota of 10 lookups"):  # Also with no round open.
+            line.sendall(request.encode())
+            assert reason in line.recv(1000)
+
+
+def test_serving_needs_the_peer_and_both_servers(db):
+    assert "give its HOST:PORT as peer" in cli("serve", db, "--role", "offline").stderr
+    with discolab.serve(db, role="online") as online:
+        with pytest.raises(InputError, match="leave peer out"):
+            discolab.serve(db, role="online", peer=online.address)
+        with (
+            discolab.serve(db, role="offline", peer=online.address) as offline,
+            pytest.raises(InputError, match="OFFLINE,ONLINE"),
+        ):
+            discolab.discover([], servers=[offline])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"oprf": "gc-aes"}, "use none or dh"),
+        ({"pir": "checklist"}, "use dpf"),
+        ({"updates": "waterfall"}, "update in-place"),
+        ({"without": "bining"}, "did you mean binning"),
+        ({"server_count": 5}, "from 2 to 4"),
+        ({"bin_factor": 1024, "block_size": 1024}, "lower capacity, bin_factor or block_size"),
+        ({"protocol": "disco", "server_count": 3}, "disco has no such variant"),
+    ],
+)
+def test_what_does_not_combine_is_refused_with_the_reason(options, message):
+    with pytest.raises(InputError, match=message):
+        discolab.run(**{"protocol": "pir-psi"} | options)
+
+
+def test_shares_are_for_one_process(tmp_path):
+    with pytest.raises(InputError, match="only run and cost"):
+        discolab.build(tmp_path / "users", tmp_path / "db", protocol="pir-psi", server_count=3)
