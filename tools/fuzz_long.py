@@ -1,4 +1,4 @@
-"""Fuzzes the targets of tests/fuzz/ side by side with libFuzzer. Run it with `make fuzz`.
+"""Fuzzes the targets of tests/fuzz/ one after another with libFuzzer. Run it with `make fuzz`.
 
 Coverage of the Python code guides it; GCC cannot instrument the C++ for libFuzzer. An input is a
 case's number, in one byte, and then the bytes for that case.
@@ -7,6 +7,7 @@ case's number, in one byte, and then the bytes for that case.
 import argparse
 import os
 import re
+import resource
 import sys
 import tempfile
 import time
@@ -31,18 +32,29 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", help="all, if none is named")
     parser.add_argument("--seconds", type=int, default=600)
+    parser.add_argument("--jobs", type=int, default=1, help="targets at once; each needs a core")
     parser.add_argument("--replay", type=Path, help="a finding's file, for one target")
     options = parser.parse_args()
     if set(names := options.targets or list(TARGETS)) - TARGETS.keys():
         parser.error(f"choose from {', '.join(TARGETS)}")
+    if options.jobs < 1:
+        parser.error(f"--jobs is {options.jobs}; it must be at least 1")
     with tempfile.TemporaryDirectory() as scratch:
         if options.replay:
             with prepared(target := TARGETS[names[0]], Path(scratch)) as cases:
                 case, data = split(cases, options.replay.read_bytes())
                 print(case.name, "accepted" if target.accepts(case, data) else "refused")
             return 0
-        workers = {name: start(name, Path(scratch, name), options.seconds) for name in names}
-        return sum([not report(name, worker) for name, worker in workers.items()])
+        waiting, failures = list(dict.fromkeys(names)), 0
+        workers: dict[int, str] = {}
+        while waiting or workers:
+            if waiting and len(workers) < options.jobs:
+                name = waiting.pop(0)
+                workers[start(name, Path(scratch, name), options.seconds)] = name
+            else:
+                worker, status, usage = os.wait4(-1, 0)
+                failures += not report(workers.pop(worker), status, usage)
+        return failures
 
 
 def start(name: str, scratch: Path, seconds: int) -> int:
@@ -109,8 +121,7 @@ def mutate(cases: list[Case], numbered: bytes, most: int, seed: int) -> bytes:
     return (bytes([cases.index(case)]) + data)[:most]
 
 
-def report(name: str, worker: int) -> bool:
-    _, status, usage = os.wait4(worker, 0)
+def report(name: str, status: int, usage: resource.struct_rusage) -> bool:
     log = (OUT / name / "log").read_text(errors="replace")
     runs = re.search(r"number_of_executed_units: (\d+)", log)
     is_clean = status == 0 and "Finding in" not in log
