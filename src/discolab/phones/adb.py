@@ -68,6 +68,8 @@ def find_phone(serial: str | None) -> Adb:
     if (state := states[serial]) != "device":
         remedy = _REMEDIES.get(state, "start Android on it, and try again")
         raise InputError(f"adb lists {shown(serial)} as {shown(state)!r}; {remedy}")
+    if not serial.isprintable():  # A zero byte could not even be passed back to adb.
+        raise InputError(f"adb lists a garbled serial, {shown(serial)}; plug the phone in again")
     return Adb(program, serial)
 
 

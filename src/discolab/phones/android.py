@@ -83,7 +83,7 @@ class Android(Phone):
     def _reverse(self, port: int) -> int:
         """On a port that the phone chooses, so that nobody else's is replaced."""
         answer = self._adb.command("reverse", "tcp:0", f"tcp:{port}").strip()
-        if not re.fullmatch(r"[0-9]{1,5}", answer):
+        if not (re.fullmatch(r"[0-9]{1,5}", answer) and 0 < int(answer) < 2**16):
             raise ProtocolError(
                 f"adb reverse named no port, but said {shown(answer)!r}; give address instead"
             )

@@ -12,8 +12,17 @@ from discolab.phones.processes import shown
 
 _BAD_INPUT = 2
 _SIGNALLED = 128
+_COUNT_LIMIT = 2**64  # The client's own; sums of such amounts stay finite.
 
 _Text = Annotated[str, AfterValidator(shown)]
+_Count = Annotated[int, Field(ge=0, lt=_COUNT_LIMIT)]
+
+
+def _plausible(cost: Cost) -> Cost:
+    amounts = (cost.round, cost.seconds, cost.cpu_seconds, cost.bytes_sent)
+    if not all(0 <= amount < _COUNT_LIMIT for amount in amounts):
+        raise ValueError("it has an amount that is negative or too large")
+    return cost
 
 
 class _Printed(BaseModel):
@@ -22,7 +31,7 @@ class _Printed(BaseModel):
 
 class Machine(_Printed):
     processor: _Text
-    cores: int
+    cores: _Count
     architecture: _Text
     aes_backend: _Text
     temperature_celsius: float | None = None
@@ -40,11 +49,11 @@ class Contact(_Printed):
 class Report(_Printed):
     matches: tuple[Contact, ...]
     undetermined: tuple[Contact, ...]
-    contact_count: int
-    costs: Annotated[tuple[Cost, ...], Field(min_length=1)]
+    contact_count: _Count
+    costs: Annotated[tuple[Annotated[Cost, AfterValidator(_plausible)], ...], Field(min_length=1)]
     shortcuts: tuple[_Text, ...]
-    client_state_bytes: int
-    peak_rss_bytes: int
+    client_state_bytes: _Count
+    peak_rss_bytes: _Count
     machine: Machine
 
 
