@@ -1,6 +1,7 @@
 """Runs a target's decoders on changed inputs, and tells a refusal from a finding."""
 
 import os
+import re
 import resource
 import signal
 import sys
@@ -14,11 +15,14 @@ from unittest import mock
 import psutil
 from fuzz import mutation
 
+from discolab.errors import DiscolabError
 from discolab.task import seeded_source
 
 MOST_CPU_SECONDS = 10
 """For one input."""
 MOST_NEW_BYTES = 2**30
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 class HangError(BaseException):
@@ -73,6 +77,17 @@ def prepared(target, folder):
             resource.setrlimit(resource.RLIMIT_AS, (most, hard))
             stack.callback(resource.setrlimit, resource.RLIMIT_AS, (soft, hard))
         yield cases
+
+
+@contextmanager
+def explained(*, refuses=False):
+    """A refusal's text must be safe for a terminal. `refuses` is for a seed that tells of one."""
+    try:
+        yield
+    except DiscolabError as error:
+        assert not _CONTROL.search(str(error)), ascii(error)  # noqa: PT017
+        if not refuses:
+            raise
 
 
 def run_briefly(target, folder, seed=0):

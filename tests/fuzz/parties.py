@@ -1,13 +1,11 @@
 """What a client and a server read from each other, and a client from its folder."""
 
-import ctypes
 import io
 from functools import partial
 from itertools import count
-from pathlib import Path
 from types import SimpleNamespace
 
-from fuzz import mutation
+from fuzz import mutation, native
 from fuzz.harness import Case
 from fuzz.scenes import Sessions, scenes_in
 from support import ROOT, A
@@ -135,17 +133,9 @@ def client(folder):
 
 
 def native_client(_):
-    library = ctypes.CDLL(str(Path(_native.__file__).with_name("libclient_decoders.so")))
-    view = (ctypes.c_char_p, ctypes.c_size_t)
-    library.decode_as_client.argtypes = (ctypes.c_char_p, *view, *view, ctypes.c_uint64)
-
     def case(decoder, seed, mutate, finish=bytes):
         def decode(data):
-            data = finish(data)
-            status = library.decode_as_client(decoder, data, len(data), seed, len(seed), BUCKETS)
-            if status == 1:
-                raise ProtocolError("refused")
-            assert status == 0, "it threw neither a ProtocolError nor an InputError"
+            native.decode(decoder, finish(data), seed, BUCKETS)
 
         return Case(decoder.decode(), seed, decode, mutate)
 

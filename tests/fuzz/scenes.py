@@ -70,10 +70,10 @@ class Scene:
         self.name, self.db, self._folder = name, folder / name, folder / f"{name}-state"
         (users := folder / "users.txt").write_text("\n".join(USERS[:50]))
         discolab.build(users, self.db, pad_to=200, hint_factor=8, **DESIGNS[name], **QUIET)
-        self.state, self._sessions = {}, {}
+        self.state, self.sessions = {}, {}
         for day in range(2):
             self._open()
-            self._sessions = self.discover(self.state).held
+            self.sessions = self.discover(self.state).held
             self.state = files_in(self._folder)
             discolab.update(self.db, add=USERS[50 + day :: 2], remove=[USERS[day]], **QUIET)
         self._open()
@@ -81,10 +81,13 @@ class Scene:
     def _open(self):
         self.database = Database.open(self.db)
         self.holdings = holdings_of(self.database)
+        self.roles = (
+            ("offline", "online") if self.database.manifest.design.partitions else ("offline",)
+        )
 
     def discover(self, state, relay=lambda exchange: exchange.answer, *, lazy=True):
         """From the files of `state`. Each answer goes through `relay`."""
-        sessions, stamp = Sessions(self._sessions), self.database.stamp
+        sessions, stamp = Sessions(self.sessions), self.database.stamp
         holdings = holdings_of(self.database)  # Anew, so that the servers draw as they did before.
 
         def server(role):

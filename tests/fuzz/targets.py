@@ -1,6 +1,6 @@
 """Every decoder belongs to one of these."""
 
-from fuzz import core, files, parties
+from fuzz import core, files, links, options, parties, phones
 from fuzz.harness import Target
 
 from discolab import InputError, ProtocolError
@@ -13,7 +13,10 @@ TARGETS = {
     "server": Target(parties.server, (ProtocolError,), brief_runs=500),
     "client": Target(parties.client, (ProtocolError, InputError), brief_runs=90),
     "native-client": Target(parties.native_client, (ProtocolError,), brief_runs=3000),
+    "native-link": Target(links.native_link, (ProtocolError,), brief_runs=135),
     "database": Target(files.database, (InputError,), brief_runs=70),
     "contacts": Target(files.contacts, (InputError,), brief_runs=300, python_only=True),
     "settings": Target(files.settings, (InputError,), brief_runs=200, python_only=True),
+    "options": Target(options.options, (InputError, ProtocolError), brief_runs=3000),
+    "phone": Target(phones.phone, (InputError, ProtocolError), brief_runs=220, python_only=True),
 }

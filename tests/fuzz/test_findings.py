@@ -5,13 +5,13 @@ import shutil
 from functools import partial
 
 import pytest
-from fuzz import mutation
+from fuzz import mutation, phones
 from fuzz.files import with_checksums
 from fuzz.scenes import USERS, Scene, files_in, lay_out
 from support import ROOT
 
 import discolab
-from discolab import InputError
+from discolab import InputError, ProtocolError
 
 
 @pytest.fixture
@@ -73,3 +73,31 @@ def test_a_table_of_the_wrong_width_is_refused(design, tmp_path):
         use = partial(discolab.update, add=USERS[:1]) if "roster" in name else discover
         with pytest.raises(InputError, match="is damaged"):
             use(db)
+
+
+def test_a_serial_with_a_zero_byte_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"garbled serial, A\\x00"):
+        phones.measure(tmp_path, {"devices": b"A\0\tdevice\n"})
+
+
+@pytest.mark.parametrize("port", [b"0", b"65536"])
+def test_a_reversed_port_out_of_range_is_refused(port, tmp_path):
+    with pytest.raises(ProtocolError, match="named no port"):
+        phones.measure(tmp_path, {"tcp:0": port})
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        *(("seconds", -1), ("seconds", 1e308), ("cpu_seconds", -1)),
+        *(("bytes_sent", -1), ("bytes_sent", 10**400)),
+        *(("peak_rss_bytes", 10**400), ("client_state_bytes", 10**400)),
+    ],
+    ids=lambda value: f"{value!s:.20}",
+)
+def test_a_report_with_an_impossible_amount_is_refused(field, value, tmp_path):
+    report = phones.report()
+    for holder in [report] if field in report else report["costs"]:
+        holder[field] = value
+    with pytest.raises(ProtocolError, match="printed no report"):
+        phones.measure(tmp_path, {"--servers": json.dumps(report).encode() + phones.DONE})
