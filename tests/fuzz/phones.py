@@ -36,8 +36,8 @@ DONE = b"discolab-status:0\n"
 def report():
     ledger = Ledger()
     for when in ("client_setup hints", "online filter", "base oprf", "online oprf", "online pir"):
-        (meter := ledger.meter(*when.split())).count("client", "offline", b"request")
-        meter.count("offline", "client", b"answer")
+        (meter := ledger.meter(*when.split())).count("client", "offline", 7)
+        meter.count("offline", "client", 6)
         meter.wait("client", 0.5)
     machine = {"processor": "a", "cores": 8, "architecture": "b", "aes_backend": "c"}
     return {

@@ -1,6 +1,6 @@
 """Every decoder belongs to one of these."""
 
-from fuzz import core, files, links, options, parties, phones
+from fuzz import core, files, links, options, parties, phones, pir_psi
 from fuzz.harness import Target
 
 from discolab import InputError, ProtocolError
@@ -9,6 +9,8 @@ TARGETS = {
     "messages": Target(parties.messages, (ProtocolError,), brief_runs=3000),
     "filters": Target(core.filters, (ProtocolError,), brief_runs=3000),
     "checklist": Target(core.checklist, (ProtocolError,), brief_runs=1500),
+    "dpf": Target(pir_psi.dpf, (ProtocolError,), brief_runs=900),
+    "pir-psi": Target(pir_psi.rounds, (ProtocolError, InputError), brief_runs=45),
     "oprfs": Target(core.oprfs, (ProtocolError,), brief_runs=150),
     "server": Target(parties.server, (ProtocolError,), brief_runs=500),
     "client": Target(parties.client, (ProtocolError, InputError), brief_runs=90),

@@ -4,6 +4,7 @@ import discolab
 from discolab.papers import probes
 from discolab.papers.catalogue import probes_of, select
 from discolab.papers.cells import keys_of, printed_cells
+from discolab.params import OPTIMISATIONS
 from discolab.report.plots.papers import timings
 
 USERS = 2**11
@@ -53,7 +54,8 @@ def test_cells_share_the_runs_at_full_size(paper, runs):
 
 def test_a_link_or_a_sample_makes_a_cell_modelled():
     for place, probe in probes_of(select(None), 2**28).items():
-        if place.unit not in ("s", "min") or place.paper == "ss23" or "per_client" in place.column:
+        is_computation = "per_client" in place.column or place.column.startswith("init_time")
+        if place.unit not in ("s", "min") or place.paper == "ss23" or is_computation:
             assert probe.origin == "measured"
         elif place.column == "setup_server_time":
             is_sampled = place.keys["oprf"] == "nr-ecc" or probe.users > 2**24
@@ -114,3 +116,16 @@ def test_the_circuits_have_the_published_and_gates(tmp_path):
     assert (tmp_path / "measured.json").exists()
     assert not (tmp_path / "measured.png").exists()
     assert result.plot()
+
+
+def test_table_2_of_pir_psi_has_the_traffic_on_the_clients_links():
+    result = measured("drrt18:2")
+    row = {"contacts": "256", "c": "2"}
+    sizes = modelled_bytes("drrt18", contacts=256, bin_factor=2, block_size=4)
+    assert find(result, "comm", **row).value * 2**20 == sum(map(sum, sizes.values()))
+    assert find(result, "time_t1", **row).threads == 1
+
+
+def test_table_4_of_pir_psi_turns_off_one_optimisation_at_a_time():
+    trials = [probe.readings[0].trial for probe in probes_of(select("drrt18:4"), 2**28).values()]
+    assert [dict(trial.options).get("without") for trial in trials] == [None, *OPTIMISATIONS]

@@ -107,3 +107,20 @@ def test_a_default_that_is_written_out_is_the_same_setting(tmp_path):
     discolab.sweep(None, tmp_path / "b", kind="cost", users=[99, 999], contacts=[1024, 5])
     summary = discolab.summarize(tmp_path / "a", against=tmp_path / "b", metrics="online_bytes")
     assert [ratio.ratio for ratio in summary.ratios] == [1, 1]
+
+
+def test_a_set_up_has_paid_for_itself_once_the_totals_cross(tmp_path):
+    grid = {"protocol": ["disco", "krs19", "pir-psi"], "users": ["2^16", "2^26"]}
+    frame = discolab.sweep(kind="cost", out=tmp_path, **grid).to_pandas()
+    paybacks = discolab.summarize(tmp_path).paybacks
+    assert len(paybacks) == 4
+    for payback in paybacks:
+        rows = frame[frame.users == payback.options["users"]].set_index("protocol")
+        own, rival = rows.loc[payback.options["protocol"]], rows.loc["pir-psi"]
+        ahead = (
+            n
+            for n in range(1, 999)
+            if own.setup_bytes + n * own.online_bytes <= n * rival.online_bytes
+        )
+        assert payback.by_traffic == next(ahead, None)
+    assert max(payback.by_traffic or 0 for payback in paybacks) > 10

@@ -12,11 +12,13 @@ from support import (
     Deployment,
     cli,
     cli_json,
+    numbers_of,
     phone,
     phones,
     random_items,
     random_table,
     registered,
+    serving,
     traffic,
     write_lines,
 )
@@ -302,3 +304,20 @@ def test_small_tables_keep_no_files_open(build):
     channel = serve_folder(Database.open(db), assemble(Design(oprf="none")), Runner())
     assert psutil.Process().num_fds() <= before + 1
     del channel
+
+
+@pytest.mark.parametrize(
+    ("parts", "hinted"), [({"pir": "dpf"}, set()), ({"layer_pir": "dpf"}, {"client_setup"})]
+)
+@pytest.mark.parametrize("updates", ["in-place", "extra-db"])
+def test_a_table_that_dpfs_read_needs_no_hints(tmp_path, parts, hinted, updates):
+    db, users = tmp_path / "db", write_lines(tmp_path / "users.txt", phones(range(3000)))
+    discolab.build(users, db, oprf="none", updates=updates, **parts)
+    options = {"state": tmp_path / "state", "capacity": 8}
+    with serving(db, tls=False) as servers:
+        first = discolab.discover(phones([1, 2, 5000]), **options, **servers.options)
+        discolab.update(db, add=phones(range(5000, 5003)), remove=phones([1]))
+        second = discolab.discover(phones([1, 2, 5000]), **options, **servers.options)
+    assert (numbers_of(first), numbers_of(second)) == (phones([1, 2]), phones([2, 5000]))
+    costs = (cost for cost in first.costs + second.costs if cost.step == "hints")
+    assert {cost.phase for cost in costs if cost.bytes_sent > 300} == hinted

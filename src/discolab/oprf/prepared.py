@@ -7,6 +7,8 @@ import numpy as np
 from discolab import _native
 from discolab.arrays import Table
 from discolab.errors import ProtocolError
+from discolab.net.messages import require_length
+from discolab.oprf.inputs import INPUT_BYTES
 from discolab.oprf.interface import Oprf, OprfClient, OprfCost, OprfServer
 from discolab.store.sessions import Sessions
 from discolab.store.stock import Stock
@@ -14,7 +16,6 @@ from discolab.task import SEED_BYTES, Task, control
 
 _KEY_BYTES = 16
 _SESSION_SEED_BYTES = 24
-_INPUT_BYTES = 16
 
 
 class PreparedOprf(Oprf):
@@ -31,7 +32,7 @@ class PreparedOprf(Oprf):
         return PreparedClient(self.core, stock or Stock())
 
     def cost(self, inputs: int) -> OprfCost:
-        request = _native.REQUEST_HEADER_BYTES + inputs * _INPUT_BYTES
+        request = _native.REQUEST_HEADER_BYTES + inputs * INPUT_BYTES
         return OprfCost(request=request, answer=inputs * self.core.sizes.answer)
 
     def base_costs(self, inputs: int) -> list[OprfCost]:
@@ -134,8 +135,7 @@ class PreparedClient(OprfClient):
             raise ProtocolError("an OPRF answer came without a request")
         (made, inputs), self._pending = self._pending, None
         sizes, each, first = self._core.sizes, self._core.piece_inputs, made.spent - len(inputs)
-        if len(answer) != (expected := len(inputs) * sizes.answer):
-            raise ProtocolError(f"the OPRF answer has {len(answer)} bytes; expected {expected}")
+        require_length("the OPRF answer", answer, len(inputs) * sizes.answer)
         outputs = []
         for piece in range(first // each, -(-made.spent // each)):
             start, stop = max(first, piece * each), min(made.spent, (piece + 1) * each)
