@@ -84,6 +84,7 @@ def adb_printing(outputs, failing=None):
     stand_in = SimpleNamespace(**vars(subprocess) | {"run": run})
     with (
         mock.patch.object(processes, "subprocess", stand_in),
+        mock.patch.object(processes, "_MOST_OUTPUT_BYTES", 2**16),  # ASan would mark all 256 MiB.
         mock.patch.object(adb, "shutil", SimpleNamespace(which=str)),
         mock.patch.object(adb, "os", SimpleNamespace(environ={})),
         mock.patch.object(logging.getLogger("discolab.device"), "warning", warn),
