@@ -23,56 +23,58 @@ Block with_lowest_bit(Block block, uint64_t bit) { return {(block.low & ~1ULL) |
 /// Without a branch.
 Block either(Block if_0, Block if_1, uint64_t bit) { return if_0 ^ (if_0 ^ if_1).times(bit); }
 
-DISCOLAB_INLINE Lanes128 control_mask(const Block& node) {
-  return -(Lanes128{node.low, node.low} & 1);
-}
+/// Two blocks, so that the corrections keep up with vectorised AES.
+using BlockPair = uint64_t __attribute__((vector_size(32), aligned(1), may_alias));
 
-DISCOLAB_INLINE const Lanes128* lanes_of(const Block* blocks) {
-  return reinterpret_cast<const Lanes128*>(blocks);
-}
-
-DISCOLAB_INLINE void branch_each(const Block* nodes, const Lanes128* left, const Lanes128* right,
-                                 const Lanes128* corrections, size_t count, size_t keys,
-                                 Lanes128* __restrict children) {
-  for (size_t at = 0; at < count * keys; at += keys) {
-    for (size_t key = 0; key < keys; ++key) {
-      const Lanes128 mask = control_mask(nodes[at + key]);
-      children[2 * at + key] = left[at + key] ^ (mask & corrections[key]);
-      children[2 * at + keys + key] = right[at + key] ^ (mask & corrections[keys + key]);
-    }
+/// out[i] = hashed[i], plus corrections[i] where nodes[i] has its control bit set.
+DISCOLAB_INLINE void correct(const Block* nodes, const Block* hashed, const Block* corrections,
+                             size_t count, Block* out) {
+  for (size_t i = 0; i + 1 < count; i += 2) {
+    const BlockPair two = *reinterpret_cast<const BlockPair*>(nodes + i);
+    const BlockPair mask = -(BlockPair{two[0], two[0], two[2], two[2]} & 1);
+    *reinterpret_cast<BlockPair*>(out + i) =
+        *reinterpret_cast<const BlockPair*>(hashed + i) ^
+        (mask & *reinterpret_cast<const BlockPair*>(corrections + i));
+  }
+  if (const size_t i = count - 1; count % 2 == 1) {
+    out[i] = hashed[i] ^ corrections[i].times(nodes[i].bit(0));
   }
 }
 
 DISCOLAB_VECTORISED void branch(const Block* nodes, const Block* left, const Block* right,
                                 const Block* corrections, size_t count, size_t keys,
                                 Block* children) {
-  auto* const out = reinterpret_cast<Lanes128*>(children);
-  const Lanes128* const fixes = lanes_of(corrections);
-  // For one key, the inner loop would cost as much as its body.
-  if (keys == 1) {
-    branch_each(nodes, lanes_of(left), lanes_of(right), fixes, count, 1, out);
-  } else {
-    branch_each(nodes, lanes_of(left), lanes_of(right), fixes, count, keys, out);
+  size_t at = 0;
+  // With one key, a pair is of two nodes, whose children interleave.
+  const Block for_left = corrections[0];
+  const Block for_right = corrections[keys];
+  for (; keys == 1 && at + 1 < count; at += 2) {
+    const BlockPair two = *reinterpret_cast<const BlockPair*>(nodes + at);
+    const BlockPair mask = -(BlockPair{two[0], two[0], two[2], two[2]} & 1);
+    const BlockPair a =
+        *reinterpret_cast<const BlockPair*>(left + at) ^
+        (mask & BlockPair{for_left.low, for_left.high, for_left.low, for_left.high});
+    const BlockPair b =
+        *reinterpret_cast<const BlockPair*>(right + at) ^
+        (mask & BlockPair{for_right.low, for_right.high, for_right.low, for_right.high});
+    *reinterpret_cast<BlockPair*>(children + 2 * at) = BlockPair{a[0], a[1], b[0], b[1]};
+    *reinterpret_cast<BlockPair*>(children + 2 * at + 2) = BlockPair{a[2], a[3], b[2], b[3]};
   }
-}
-
-DISCOLAB_INLINE void correct_each(const Block* nodes, const Lanes128* corrections, size_t count,
-                                  size_t keys, Lanes128* __restrict leaves) {
-  for (size_t at = 0; at < count * keys; at += keys) {
-    for (size_t key = 0; key < keys; ++key) {
-      leaves[at + key] ^= control_mask(nodes[at + key]) & corrections[key];
-    }
+  for (; at < count * keys; at += keys) {
+    correct(nodes + at, left + at, corrections, keys, children + 2 * at);
+    correct(nodes + at, right + at, corrections + keys, keys, children + 2 * at + keys);
   }
 }
 
 DISCOLAB_VECTORISED void correct_leaves(const Block* nodes, const Block* corrections, size_t count,
                                         size_t keys, Block* leaves) {
-  auto* const out = reinterpret_cast<Lanes128*>(leaves);
-  if (keys == 1) {
-    correct_each(nodes, lanes_of(corrections), count, 1, out);
-  } else {
-    correct_each(nodes, lanes_of(corrections), count, keys, out);
+  size_t at = 0;
+  const std::array twice{corrections[0], corrections[0]};
+  for (; keys == 1 && at + 1 < count; at += 2) {
+    correct(nodes + at, leaves + at, twice.data(), 2, leaves + at);
   }
+  for (; at < count * keys; at += keys)
+    correct(nodes + at, leaves + at, corrections, keys, leaves + at);
 }
 
 }  // namespace

@@ -57,7 +57,7 @@ def test_each_preset_runs_with_its_sizes_overridden(preset):
     result = discolab.run(preset, users=2000, contacts=10)
     assert (result.correct, result.params["users"]) == (True, 2000)
     assert result.params["hint_factor"] == read_config(preset).get(
-        "hint_factor", None if preset == "krs19" else 28
+        "hint_factor", None if preset in ("krs19", "drrt18") else 28
     )
 
 

@@ -95,7 +95,7 @@ def test_bench_replaces_no_other_file(tmp_path):
 
 
 def test_what_has_no_time_model_says_so():
-    result = discolab.cost(protocol="pir-psi")
+    result = discolab.cost(protocol="pir-psi", accounting="authors")
     assert "online: pir" in result.untimed_steps
     assert any(note.startswith("Lower bounds") for note in result.shortcuts)
     assert discolab.cost().untimed_steps == ()

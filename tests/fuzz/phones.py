@@ -18,9 +18,8 @@ from discolab.papers.measurements import read_recording
 from discolab.phones import adb, android, processes
 from discolab.phones.interface import check_binary
 from discolab.phones.params import DeviceParams
-from discolab.phones.population import invent_contacts
 from discolab.phones.reports import self_test
-from discolab.phones.series import Series
+from discolab.phones.series import AddressBook, Series
 from discolab.registry import assemble
 from discolab.report.folder import Folder
 from discolab.service.building import Built
@@ -41,7 +40,7 @@ def report():
         meter.wait("client", 0.5)
     machine = {"processor": "a", "cores": 8, "architecture": "b", "aes_backend": "c"}
     return {
-        "matches": [{"number": invent_contacts(1, 1).numbers[0]}],
+        "matches": [{"number": AddressBook.invented(1, 1).numbers[0]}],
         "undetermined": [],
         "contact_count": 1,
         "costs": [dict(vars(cost)) for cost in ledger.costs()],

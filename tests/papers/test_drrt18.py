@@ -159,7 +159,9 @@ def test_the_figures_of_an_erratum(number, values):
     [(2**28, 1024, None, None, 4.93), (2**26, 1024, None, None, 4.28), (2**26, 256, None, 4, 1.36)],
 )
 def test_the_account_gives_printed_sizes(users, contacts, c, b, mib):
-    params = CostParams(users=users, contacts=contacts, oprf="none", bin_factor=c, block_size=b)
+    params = CostParams.of(
+        {"users": users, "contacts": contacts, "oprf": "none", "bin_factor": c, "block_size": b}
+    )
     account = drrt18.account(params)
     assert round(client_traffic(account) / MIB, 2) == mib
     assert (account.resolved["bin_factor"], account.resolved["block_size"]) == (0.25, b or 1)
@@ -194,7 +196,9 @@ def test_ra_gives_printed_sizes_and_downloads_again_after_a_change():
 @pytest.mark.parametrize("contacts", [0, 1, 2**20])
 @pytest.mark.parametrize(("c", "b"), [(None, None), (2**-10, 2**10), (2**10, 1)])
 def test_an_account_copes_with_extreme_sizes(model, users, contacts, c, b):
-    account = model.account(CostParams(users=users, contacts=contacts, bin_factor=c, block_size=b))
+    account = model.account(
+        CostParams.of({"users": users, "contacts": contacts, "bin_factor": c, "block_size": b})
+    )
     assert all(0 < transfer.size < 2**60 for transfer in account.transfers)
     assert set(account.round_trips) == {transfer.phase for transfer in account.transfers}
     assert account.server_bytes >= users

@@ -172,7 +172,7 @@ def test_the_recorded_measurement_is_of_tables_3_and_4_at_full_size():
         (["hsw32"], "did you mean hsw23"),
         (["hsw23:9"], "choose from 1, 2, 3, 4, 5, text"),
         (["E99"], "from E1 to"),
-        (["drrt18", "--measure"], "can run none"),
+        (["ss23:1", "--measure"], "can run none"),
     ],
 )
 def test_a_mistyped_selection_is_refused(arguments, message):

@@ -58,7 +58,7 @@ def test_two_folders_are_compared_setting_by_setting(folder, tmp_path):
 
 
 def test_what_is_not_modelled_wins_nothing():
-    result = discolab.sweep(kind="cost", protocol=["disco", "pir-psi"], network="lte")
+    result = discolab.sweep(kind="cost", protocol=["disco", "ra18"], network="lte")
     assert result.to_pandas().latency_seconds.isna().tolist() == [False, True]
 
 

@@ -4,20 +4,34 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
+
+import numpy as np
 
 from discolab.errors import ProtocolError
 from discolab.ledger import Cost
 from discolab.net.addresses import Address
 from discolab.phones.interface import CLIENT, Phone
 from discolab.phones.params import DeviceParams
-from discolab.phones.population import AddressBook, invent_contacts
 from discolab.phones.reports import Machine, Report, ask
+from discolab.service.population import invent_contacts
 from discolab.store.files import explaining
 
 RunKind = Literal["setup", "warmup", "repeat"]
 
 _STATE = "state"
+
+
+@dataclass(frozen=True)
+class AddressBook:
+    numbers: list[str]
+    registered: frozenset[str]
+    """The plain intersection."""
+
+    @classmethod
+    def invented(cls, count: int, users: int) -> Self:
+        numbers, is_user = invent_contacts(count, users, np.random.default_rng())
+        return cls([f"+{n}" for n in numbers], frozenset(f"+{n}" for n in numbers[is_user]))
 
 
 @dataclass(frozen=True)
@@ -63,7 +77,7 @@ class Series:
         for kind in kinds_of_runs(params):
             if kind == "setup":
                 phone.remove(_STATE)
-            book = invent_contacts(params.contacts, self.real_users)
+            book = AddressBook.invented(params.contacts, self.real_users)
             with explaining("write", contacts):
                 contacts.write_text("".join(f"{number}\n" for number in book.numbers))
             phone.put(contacts)

@@ -25,7 +25,7 @@ from discolab.phones.emulator import Emulator
 from discolab.phones.interface import CLIENT, USUAL_BINARY, Phone, check_binary
 from discolab.phones.medians import medians_of
 from discolab.phones.params import NOT_FOR_DEVICE, DeviceParams
-from discolab.phones.population import invent_users
+from discolab.service.population import in_batches, invent_users
 from discolab.phones.reports import Machine, self_test
 from discolab.phones.series import Run, Series, kinds_of_runs
 from discolab.plugins import is_plug_in_file
@@ -87,7 +87,7 @@ def device(
         if not params.emulate:  # A processor that the client has never met.
             self_test(phone, params.timeout)
         with new_database(scratch / "db") as target:
-            users = invent_users(real_users)
+            users = in_batches(invent_users(real_users))
             built = build_database(target, assembly, users, params.users, runner, Ledger())
         certificates = certify(scratch / "tls", hosts=params.address)
         bench = _Bench(params, phone, built, scratch / "db", certificates)

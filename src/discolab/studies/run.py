@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from discolab.arrays import Flags, PhoneNumbers
+from discolab.arrays import Flags
 from discolab.configs import configured
 from discolab.costs.links import link_named
 from discolab.costs.params import COST_ONLY
@@ -29,13 +29,9 @@ from discolab.service.in_memory import (
     build_in_memory,
 )
 from discolab.service.local import behind, memory_needs
+from discolab.service.population import invent_contacts, invent_users
 from discolab.task import SEED_BYTES
 from discolab.units import counted, format_count
-
-# Invented numbers lie under +999, a country code that nobody has.
-_FIRST_USER = 999 * 10**13
-_FIRST_STRANGER = _FIRST_USER + 5 * 10**12
-_STRANGERS = 10**12
 
 _FILTER = "the filter"
 
@@ -63,7 +59,7 @@ def play(
     assembly, link = assemble(params), link_named(params.network)
     machine = describe_machine()
     real_users = real_users_of(params, assembly.oprf)
-    users, filler_users = range(_FIRST_USER, _FIRST_USER + real_users), params.users - real_users
+    users, filler_users = invent_users(real_users), params.users - real_users
 
     def admit(setting: Setting, built: Collection[str] = ()) -> None:
         needs = {k: v for k, v in memory_for(setting, params).items() if k not in built}
@@ -149,22 +145,10 @@ def _discover_rounds(
     tally = _Tally()
     with runner.repeating("Discovering", params.rounds) as rounds:
         for _ in rounds:
-            contacts = _invent_contacts(params.contacts, len(users), random)
-            expected = np.array([number in users for number in contacts.tolist()], dtype=bool)
+            contacts, expected = invent_contacts(params.contacts, len(users), random)
             tally.add(client.discover(contacts), expected)
             ledger.next_round()
     return tally
-
-
-def _invent_contacts(count: int, real_users: int, random: np.random.Generator) -> PhoneNumbers:
-    friends = min((count + 1) // 2, real_users)
-    numbers = np.concatenate(
-        [
-            _FIRST_USER + random.choice(real_users, friends, replace=False),
-            _FIRST_STRANGER + random.choice(_STRANGERS, count - friends, replace=False),
-        ]
-    )
-    return random.permutation(numbers).astype(np.uint64)
 
 
 def _shortcuts(params: RunParams, setting: Setting, real_users: int) -> list[str]:
