@@ -13,6 +13,7 @@ __all__ = [
     "DiscolabError",
     "InputError",
     "ProtocolError",
+    "audit",
     "bench",
     "build",
     "certify",
@@ -33,6 +34,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from discolab.studies.audit import audit
     from discolab.studies.bench import bench
     from discolab.studies.build import build
     from discolab.studies.certify import certify

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from discolab.cli import (
+    audit,
     bench,
     build,
     cost,
@@ -37,6 +38,7 @@ app = typer.Typer(
 for command in (
     demo.demo,
     run.run,
+    audit.audit,
     build.build,
     discover.discover,
     update.update,

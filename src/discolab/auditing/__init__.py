@@ -1,0 +1,1 @@
+"""Private: the experiments and the statistics behind `audit`. docs/audit.md explains them."""
