@@ -25,7 +25,16 @@ def test_the_python_examples_of_a_page(page, monkeypatch):
         "studies.cuckoo_failures",
         *(
             f"studies.{name}"
-            for name in ("run", "schedule", "cost", "plan", "reproduce", "simulate", "sweep")
+            for name in (
+                "audit",
+                "run",
+                "schedule",
+                "cost",
+                "plan",
+                "reproduce",
+                "simulate",
+                "sweep",
+            )
         ),
     ],
 )

@@ -1,0 +1,70 @@
+"""Each planted fault, at the size where it is the cheapest to see."""
+
+import pytest
+from support import ROOT
+
+import discolab
+from discolab.auditing.conformance import check_conformance
+from discolab.auditing.lookups import check_lookups
+from discolab.auditing.order import check_order
+from discolab.auditing.stage import Stage
+from discolab.parts import PirShape
+from discolab.registry import PIR_SCHEMES
+from discolab.runner import no_bars
+
+
+def planted(name):
+    return f"{ROOT}/tests/audit/{name.replace(':', '.py:')}"
+
+
+def scheme_and_stage(name, rows):
+    scheme = PIR_SCHEMES.find(planted(name))(PirShape(rows=rows, row_bytes=8, hint_factor=16))
+    return scheme, Stage("test", 1, no_bars)
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "server", "trials", "evidence"),
+    [
+        ("checklists:NarrowShifts", 64, "online", 64, "of byte 8."),
+        ("checklists:DummiesAtRowZero", 4, "online", 64, "row 0"),
+        ("checklists:DummiesOnTop", 4, "offline", 40, "the length of"),
+        ("checklists:NewestHintFirst", 64, "online", 384, "one of the 4 rows before"),
+        ("checklists:NoRareBranch", 4, "offline", 40, "row 3 goes into an answer"),
+        ("checklists:ReusedHint", 16, "online", 96, "used twice"),
+        ("checklists:RefreshNotSaved", 64, "online", 64, "in discovery 1 equals"),
+        ("checklists:SecretFromTheHints", 4, "offline", 40, "used twice"),
+        ("single_passes:NoSwaps", 4, "online", 40, "can tell"),
+        ("single_passes:NeverTheSameColumn", 4, "online", 40, "can tell"),
+        ("single_passes:NeverTheWantedOffset", 4, "online", 40, "row 3 goes into an answer"),
+        ("single_passes:OneColumnForAllLines", 16, "offline", 128, "can tell"),
+        ("single_passes:ConstantInTheWantedLine", 4, "offline", 64, "can tell"),
+    ],
+)
+def test_a_leak_is_found_and_explained(name, rows, server, trials, evidence):
+    scheme, stage = scheme_and_stage(name, rows)
+    assert next(check_conformance(scheme, stage)).passed  # Only the views give it away.
+    failed = [check for check in check_lookups(scheme, server, trials, stage) if not check.passed]
+    assert any(evidence in check.explanation for check in failed), failed
+
+
+@pytest.mark.parametrize(
+    ("name", "server"),
+    [("single_passes:NoSwaps", "offline"), ("single_passes:ConstantInTheWantedLine", "online")],
+)
+def test_a_server_that_learns_nothing_is_not_blamed(name, server):
+    scheme, stage = scheme_and_stage(name, 4)
+    assert all(check.passed for check in check_lookups(scheme, server, 128, stage))
+
+
+def test_dummies_last_are_found_although_they_look_real():
+    scheme, stage = scheme_and_stage("checklists:DummiesLast", 64)
+    check = check_order(scheme, 40, stage)
+    assert not check.passed
+    assert check.explanation.startswith("Real requests come first.")
+
+
+@pytest.mark.parametrize("name", ["checklists:Correct", "single_passes:Correct"])
+def test_the_correct_versions_pass(name):
+    sizes = {"users": 256, "contacts": 2, "partitions": 2, "hint_factor": 20}
+    result = discolab.audit(pir=planted(name), oprf="none", trials=40, seed=1, **sizes)
+    assert result.passed, str(result)
