@@ -98,6 +98,7 @@ if(DISCOLAB_CLIENT)
     native/client/parameters.cpp
     native/client/randomness.cpp
     native/client/report.cpp
+    native/client/schemes.cpp
     native/client/selftest.cpp
     native/client/servers.cpp
     native/client/session.cpp

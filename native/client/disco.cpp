@@ -18,7 +18,6 @@ constexpr uint64_t kLeastLayerTagBits = 32;
 
 // In use, and twice more while they are saved.
 constexpr uint64_t kCopiesOfHints = 3;
-constexpr uint64_t kIndexBytesPerRow = 2;
 
 /// A downloaded layer: the first word of each entry, in order.
 using List = std::vector<uint64_t>;
@@ -31,11 +30,11 @@ struct SavedHints {
   Stamp reached;                     // With those logs.
 };
 
-std::optional<SavedHints> read_hints(const State& state, Stamp database) {
+std::optional<SavedHints> read_hints(const State& state, Stamp database, std::string_view scheme) {
   auto file = state.read(kMain, MessageKind::kClientState, database);
   if (!file) return std::nullopt;
   SavedHints saved{std::move(*file), {}, {}, {}};
-  saved.snapshot = state.blaming(kMain, [&] { return decode_snapshot(saved.file); });
+  saved.snapshot = state.blaming(kMain, [&] { return decode_snapshot(saved.file, scheme); });
   saved.reached = saved.snapshot.stamp;
   const auto deferred = state.read(kDeferred, MessageKind::kUpdate, database);
   if (deferred && std::ranges::equal(deferred->parts[0], encode_stamp(saved.reached))) {
@@ -51,9 +50,10 @@ class Disco : public Session {
  public:
   explicit Disco(Context& context) : context_(context), evaluator_(make_evaluator(context)) {
     const Design& design = context.design();
-    const TableShape shape(design.filter(), design.partitions, design.hint_factor);
+    const TableShape shape(design.filter(), design.partitions, pir_named(design.pir), design);
     admit(shape);
-    std::optional<SavedHints> saved = read_hints(context.state, context.servers.stamp());
+    std::optional<SavedHints> saved =
+        read_hints(context.state, context.servers.stamp(), design.pir);
     const Phase phase =
         saved && context.servers.stamp().version > 1 ? Phase::kUpdate : Phase::kClientSetup;
     // An unanswered batch cannot be finished on a table that has changed, so it asks for no edits.
@@ -104,7 +104,7 @@ class Disco : public Session {
 
   void admit(const TableShape& shape) {
     admit(kCopiesOfHints * shape.most_hint_bytes() +
-          (context_.options.index ? kIndexBytesPerRow * shape.filter.buckets : 0));
+          shape.partitions * shape.pir->working_bytes(context_.options.index));
   }
 
   /// False if the saved hints cannot reach the main filter's version.
@@ -129,7 +129,7 @@ class Disco : public Session {
       }
       const uint64_t tag_bits = std::max(design.tag_bits, kLeastLayerTagBits);
       const TableShape shape({layer.rows, design.bucket_size, tag_bits},
-                             usual_partitions(layer.rows), design.hint_factor);
+                             usual_partitions(layer.rows), pir_named(design.layer_pir), design);
       admit(shape);
       Table table(context_, shape, layer.stamp);
       table.set_up(phase);

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "client/oprfs.h"
+#include "client/schemes.h"
 #include "client/text.h"
 #include "pir/checklist.h"
 
@@ -31,6 +32,8 @@ class Values {
       values_[key] = percent_decoded(line);
     }
   }
+
+  [[nodiscard]] bool has(const char* key) const { return values_.contains(key); }
 
   [[nodiscard]] std::string choice(const char* key,
                                    const std::vector<std::string_view>& known) const {
@@ -74,7 +77,12 @@ class Values {
 Parameters decode_parameters(ByteView lines) {
   const Values values(text_of(lines));
   Design design;
-  design.protocol = values.choice("protocol", {"disco", "krs19"});
+  design.protocol = values.choice("protocol", {"disco", "krs19", "pir-psi"});
+  if (design.protocol == "pir-psi") {
+    throw ProtocolError(
+        "the servers run pir-psi, and discolab-client has only disco and krs19; use `discolab "
+        "discover`");
+  }
   design.oprf = values.choice("oprf", oprf_names());
   design.updates = values.choice(
       "updates", {"in-place", "rebuild", "extra-db", "extra-db-pk", "waterfall", "filter-delta"});
@@ -83,7 +91,8 @@ Parameters decode_parameters(ByteView lines) {
   design.tag_bits = values.number("tag_bits", FilterShape::kMinTagBits, FilterShape::kMaxTagBits);
   design.keeps_layers = values.number("keeps_layers", 0, 1) == 1;
   if (design.is_disco()) {
-    design.pir = values.choice("pir", {"checklist"});
+    design.pir = values.choice("pir", pir_names());
+    design.layer_pir = values.choice(values.has("layer_pir") ? "layer_pir" : "pir", pir_names());
     design.partitions =
         values.power_of_two("partitions", ceil_div(design.buckets, SetShape::kMaxRows),
                             std::min(design.buckets, kMaxPartitions));

@@ -12,7 +12,8 @@ namespace discolab::client {
 struct Design {
   std::string protocol;
   std::string oprf;
-  std::string pir;  // Empty under krs19, where the next two are 0.
+  std::string pir;  // Under krs19, this and the next three are empty or 0.
+  std::string layer_pir;
   uint64_t partitions = 0;
   uint64_t hint_factor = 0;
   std::string updates;

@@ -70,6 +70,7 @@ std::string params_json(const Parameters& parameters, const Options& options) {
   return json::object({{"protocol", json::string(design.protocol)},
                        {"oprf", json::string(design.oprf)},
                        {"pir", of_disco(json::string(design.pir))},
+                       {"layer_pir", of_disco(json::string(design.layer_pir))},
                        {"updates", json::string(design.updates)},
                        {"partitions", of_disco(to_string(design.partitions))},
                        {"hint_factor", of_disco(to_string(design.hint_factor))},

@@ -12,8 +12,6 @@
 namespace discolab::client {
 namespace {
 
-constexpr std::string_view kScheme = "checklist";
-
 std::string file_of(const std::string& name) { return name + ".state"; }
 
 }  // namespace
@@ -29,19 +27,20 @@ Frame decode_state_file(Bytes file, MessageKind kind, Stamp database) {
   return frame;
 }
 
-Snapshot decode_snapshot(const Message& message) {
+Snapshot decode_snapshot(const Message& message, std::string_view scheme) {
   const std::vector<ByteView>& parts = message.parts;
   if (parts.size() <= 3 || parts[1].empty() != parts[2].empty()) {
     throw ProtocolError("it is not a client's state for this database");
   }
-  if (text_of(parts[0]) != kScheme) {
+  if (text_of(parts[0]) != scheme) {
     throw ProtocolError("it holds hints for the PIR scheme '" + printable(text_of(parts[0])) + "'");
   }
-  return {message.stamp, {parts[1], parts[2]}, {parts.begin() + 3, parts.end()}};
+  return {message.stamp, text_of(parts[0]), {parts[1], parts[2]}, {parts.begin() + 3, parts.end()}};
 }
 
 Message as_message(const Snapshot& snapshot) {
-  std::vector<ByteView> parts{bytes_of(kScheme), snapshot.unanswered[0], snapshot.unanswered[1]};
+  std::vector<ByteView> parts{bytes_of(snapshot.scheme), snapshot.unanswered[0],
+                              snapshot.unanswered[1]};
   parts.insert(parts.end(), snapshot.partitions.begin(), snapshot.partitions.end());
   return {MessageKind::kClientState, snapshot.stamp, parts};
 }

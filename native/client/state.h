@@ -17,13 +17,14 @@ Frame decode_state_file(Bytes file, MessageKind kind, Stamp database);
 /// The hints for one table. It points into the message that it came from.
 struct Snapshot {
   Stamp stamp;
+  std::string_view scheme;
   std::array<ByteView, 2> unanswered;  // To the offline and the online server; both or neither.
   std::vector<ByteView> partitions;
 
   [[nodiscard]] bool is_waiting() const { return !unanswered[0].empty(); }
 };
 
-Snapshot decode_snapshot(const Message& message);
+Snapshot decode_snapshot(const Message& message, std::string_view scheme);
 Message as_message(const Snapshot& snapshot);
 
 /// Without a folder, it holds nothing and keeps nothing.

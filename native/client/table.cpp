@@ -10,18 +10,13 @@ namespace discolab::client {
 namespace {
 
 constexpr size_t kBucketsPerContact = 2;
-constexpr int64_t kDummy = ChecklistClient::kDummy;
+constexpr int64_t kDummy = PirClient::kDummy;
 
 std::vector<ByteView> views_of(const std::vector<Bytes>& parts) {
   return {parts.begin(), parts.end()};
 }
 
 }  // namespace
-
-uint64_t TableShape::most_hint_bytes() const {
-  // About 3 in 5 candidates are kept, so 4 bits for each hint and 512 more always suffice.
-  return partitions * (sizeof(Block) + pir.parity_bytes() + pir.hints / 2 + 64);
-}
 
 void Table::set_up(Phase phase) {
   partitions_.clear();
@@ -33,7 +28,7 @@ void Table::set_up(Phase phase) {
                              shape_.partitions, shape_.most_hint_bytes(), meter);
     const Meter::Timer timer(meter);
     for (const ByteView part : hints.parts) {
-      partitions_.push_back(ChecklistClient::from_hints(shape_.pir, part));
+      partitions_.push_back(shape_.pir->from_hints(part));
     }
   }
   save(meter);
@@ -45,7 +40,7 @@ void Table::restore(const Snapshot& snapshot) {
     throw ProtocolError("the saved hints are for another number of partitions");
   }
   for (const ByteView saved : snapshot.partitions) {
-    partitions_.push_back(ChecklistClient::restore(shape_.pir, saved));
+    partitions_.push_back(shape_.pir->restore(saved));
   }
   if (!snapshot.is_waiting()) return;
   for (size_t server = 0; server < unanswered_.size(); ++server) {
@@ -58,8 +53,8 @@ void Table::restore(const Snapshot& snapshot) {
 void Table::apply_edits(const std::vector<Bytes>& logs) {
   Meter& meter = context_.ledger.meter(Phase::kUpdate, Step::kHints);
   timed(meter, [&] {
-    const auto rows = static_cast<int64_t>(shape_.pir.sets.rows);
-    const size_t width = shape_.pir.row_bytes;
+    const auto rows = static_cast<int64_t>(shape_.rows);
+    const size_t width = shape_.filter.row_bytes();
     std::vector<EditLog> shares(shape_.partitions);
     for (const Bytes& log : logs) {
       const EditLog edits = decode_edit_log(shape_.filter, log);
@@ -71,7 +66,7 @@ void Table::apply_edits(const std::vector<Bytes>& logs) {
     }
     for_each_partition([&](size_t i, Job& job) {
       const auto& [buckets, deltas] = shares[i];
-      partitions_[i].apply_edits(buckets, {deltas.data(), buckets.size(), width}, job);
+      partitions_[i]->apply_edits(buckets, {deltas.data(), buckets.size(), width}, job);
     });
   });
   save(meter);
@@ -79,7 +74,7 @@ void Table::apply_edits(const std::vector<Bytes>& logs) {
 
 void Table::refresh_index() {
   const Meter::Timer timer(context_.ledger.meter(Phase::kClientSetup, Step::kHints));
-  for_each_partition([&](size_t i, Job& job) { partitions_[i].refresh_index(job); });
+  for_each_partition([&](size_t i, Job& job) { partitions_[i]->refresh_index(job); });
 }
 
 std::vector<Finding> Table::look_up(std::span<const Block> items) {
@@ -99,7 +94,7 @@ std::vector<Finding> Table::look_up(std::span<const Block> items) {
 
 uint64_t Table::memory_bytes() const {
   uint64_t bytes = 0;
-  for (const ChecklistClient& partition : partitions_) bytes += partition.memory_bytes();
+  for (const auto& partition : partitions_) bytes += partition->memory_bytes();
   return bytes;
 }
 
@@ -121,7 +116,7 @@ void Table::look_up_batch(std::span<const Block> real_items, std::vector<Finding
     const size_t contact = i / kBucketsPerContact;
     if (buckets.found[i] == 0) {
       if (padded[contact] == Finding::kAbsent) padded[contact] = Finding::kUndetermined;
-    } else if (shape_.filter.bucket_holds(&buckets.rows[i * shape_.pir.row_bytes],
+    } else if (shape_.filter.bucket_holds(&buckets.rows[i * shape_.filter.row_bytes()],
                                           items[contact])) {
       padded[contact] = Finding::kPresent;
     }
@@ -133,7 +128,7 @@ Table::Records Table::fetch_rows(std::span<const int64_t> rows, Meter& meter) {
   const auto load_of = context_.options.pads_as_paper ? paper_load : least_load;
   const uint64_t each = load_of(rows.size(), shape_.partitions);
   std::vector<int64_t> partition_of(rows.begin(), rows.end());
-  for (int64_t& row : partition_of) row /= static_cast<int64_t>(shape_.pir.sets.rows);
+  for (int64_t& row : partition_of) row /= static_cast<int64_t>(shape_.rows);
   const std::vector<int64_t> plan =
       plan_batch(partition_of, shape_.partitions, each, context_.random.fork().block());
   const size_t round_slots = shape_.partitions * each;
@@ -141,7 +136,7 @@ Table::Records Table::fetch_rows(std::span<const int64_t> rows, Meter& meter) {
     context_.note("Overflow: the servers saw an extra round, and so that a partition was crowded.");
   }
 
-  const size_t width = shape_.pir.row_bytes;
+  const size_t width = shape_.filter.row_bytes();
   Records fetched{Bytes(rows.size() * width), Bytes(rows.size())};
   for (size_t first = 0; first < plan.size(); first += round_slots) {
     const auto slots = std::span(plan).subspan(first, round_slots);
@@ -160,7 +155,7 @@ Table::Records Table::fetch_rows(std::span<const int64_t> rows, Meter& meter) {
 void Table::make_requests(std::span<const int64_t> rows, std::span<const int64_t> slots) {
   std::vector<int64_t> wanted;
   for (const int64_t lookup : slots) {
-    wanted.push_back(lookup == kDummy ? kDummy : rows[lookup] & shape_.pir.sets.row_mask());
+    wanted.push_back(lookup == kDummy ? kDummy : rows[lookup] % static_cast<int64_t>(shape_.rows));
   }
   const size_t each = slots.size() / shape_.partitions;
   std::vector<Randomness> random = context_.random.forks(shape_.partitions);
@@ -168,7 +163,7 @@ void Table::make_requests(std::span<const int64_t> rows, std::span<const int64_t
   std::vector<Bytes> online(shape_.partitions);
   for_each_partition([&](size_t i, Job& job) {
     auto requests =
-        partitions_[i].request(std::span(wanted).subspan(i * each, each), random[i].block(), job);
+        partitions_[i]->request(std::span(wanted).subspan(i * each, each), random[i].block(), job);
     offline[i] = std::move(requests.offline);
     online[i] = std::move(requests.online);
   });
@@ -179,16 +174,16 @@ void Table::make_requests(std::span<const int64_t> rows, std::span<const int64_t
 std::vector<Table::Records> Table::exchange_unanswered(Meter& meter) {
   save(meter);
   const uint64_t framing = framing_bytes(shape_.partitions);
-  const uint64_t lookups = (unanswered_[0].size() - framing) / shape_.pir.request_bytes();
-  const std::vector<Frame> answers = context_.servers.exchange(
-      {unanswered_[0], unanswered_[1]}, framing + lookups * shape_.pir.answer_bytes(), meter);
+  const uint64_t answer_bytes = shape_.pir->answer_bytes(unanswered_[1].size() - framing);
+  const std::vector<Frame> answers =
+      context_.servers.exchange({unanswered_[0], unanswered_[1]}, framing + answer_bytes, meter);
   std::vector<Records> records;
   timed(meter, [&] {
     for (const Frame& answer : answers) {
       expect(answer, MessageKind::kPirAnswer, stamp_, shape_.partitions);
     }
     for (size_t i = 0; i < shape_.partitions; ++i) {
-      records.push_back(partitions_[i].reconstruct(answers[0].parts[i], answers[1].parts[i]));
+      records.push_back(partitions_[i]->reconstruct(answers[0].parts[i], answers[1].parts[i]));
     }
   });
   unanswered_ = {};
@@ -201,9 +196,10 @@ void Table::save(Meter& meter) {
   const Meter::Timer timer(meter);
   std::vector<Bytes> saved;
   saved.reserve(partitions_.size());
-  for (const ChecklistClient& partition : partitions_) saved.push_back(partition.save());
-  context_.state.write(name_,
-                       as_message({stamp_, {unanswered_[0], unanswered_[1]}, views_of(saved)}));
+  for (const auto& partition : partitions_) saved.push_back(partition->save());
+  context_.state.write(
+      name_,
+      as_message({stamp_, shape_.pir_name, {unanswered_[0], unanswered_[1]}, views_of(saved)}));
 }
 
 void Table::for_each_partition(const std::function<void(size_t, Job&)>& work) const {

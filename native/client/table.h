@@ -6,31 +6,35 @@
 #include <string>
 #include <vector>
 
+#include "client/schemes.h"
 #include "client/session.h"
-#include "pir/checklist_client.h"
 
 namespace discolab::client {
 
 struct TableShape {
-  TableShape(FilterShape of_filter, uint64_t partition_count, uint64_t hint_factor)
+  TableShape(FilterShape of_filter, uint64_t partition_count, const PirKind& kind,
+             const Design& design)
       : filter(of_filter),
         partitions(partition_count),
-        pir(filter.buckets / partitions, filter.row_bytes(), hint_factor) {}
+        rows(filter.buckets / partitions),
+        pir_name(kind.name),
+        pir(kind.make(rows, filter.row_bytes(), design)) {}
 
-  /// The server tries as many sets as it takes, so there is no exact size.
-  [[nodiscard]] uint64_t most_hint_bytes() const;
+  [[nodiscard]] uint64_t most_hint_bytes() const { return partitions * pir->most_hint_bytes(); }
 
   FilterShape filter;
   uint64_t partitions;
-  ChecklistShape pir;
+  uint64_t rows;  // Of each.
+  std::string_view pir_name;
+  std::shared_ptr<const PirScheme> pir;
 };
 
 /// After any failure it is of no further use, since only some partitions will have moved on.
 class Table {
  public:
   /// It is saved in the state under `name`, unless that is empty.
-  Table(Context& context, const TableShape& shape, Stamp stamp, std::string name = "")
-      : context_(context), shape_(shape), stamp_(stamp), name_(std::move(name)) {}
+  Table(Context& context, TableShape shape, Stamp stamp, std::string name = "")
+      : context_(context), shape_(std::move(shape)), stamp_(stamp), name_(std::move(name)) {}
 
   void set_up(Phase phase);
 
@@ -45,7 +49,7 @@ class Table {
   [[nodiscard]] uint64_t memory_bytes() const;
 
  private:
-  using Records = ChecklistClient::Records;
+  using Records = PirClient::Records;
 
   void look_up_batch(std::span<const Block> real_items, std::vector<Finding>& findings,
                      Meter& meter);
@@ -61,7 +65,7 @@ class Table {
   TableShape shape_;
   Stamp stamp_;
   std::string name_;
-  std::vector<ChecklistClient> partitions_;
+  std::vector<std::unique_ptr<PirClient>> partitions_;
   std::array<Bytes, 2> unanswered_;  // To the offline and the online server.
 };
 

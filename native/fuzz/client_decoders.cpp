@@ -67,7 +67,9 @@ void decode(std::string_view decoder, const Bytes& data, ByteView seed, uint64_t
   } else if (decoder == "state") {
     const Header expected = decode_header(seed);
     const Frame frame = decode_state_file(data, expected.kind, expected.stamp);
-    if (frame.kind == MessageKind::kClientState) encode_stored(as_message(decode_snapshot(frame)));
+    if (frame.kind == MessageKind::kClientState) {
+      encode_stored(as_message(decode_snapshot(frame, text_of(frame.parts[0]))));
+    }
   } else if (decoder == "text") {
     json::string(printable(text_of(data)));
   } else {

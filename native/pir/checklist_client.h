@@ -3,47 +3,34 @@
 
 #include <vector>
 
+#include "pir/client.h"
 #include "pir/hint_index.h"
 
 namespace discolab {
 
-class ChecklistClient {
+class ChecklistClient final : public PirClient {
  public:
-  /// Stands in a list of rows where only a dummy is wanted.
-  static constexpr int64_t kDummy = -1;
-
-  struct Requests {
-    Bytes offline;
-    Bytes online;
-  };
-
-  struct Records {
-    Bytes rows;
-    Bytes found;  // 0 for a dummy, and for a row that no hint holds.
-  };
-
   static ChecklistClient from_hints(const ChecklistShape& shape, ByteView hints);
 
   /// What `save` wrote, an unanswered batch included. The index is derived data and is left out.
   static ChecklistClient restore(const ChecklistShape& shape, ByteView saved);
-  [[nodiscard]] Bytes save() const;
+  [[nodiscard]] Bytes save() const override;
 
   /// Builds the index if there is none, or if its slack has cost more than building it does.
-  void refresh_index(Job& job);
+  void refresh_index(Job& job) override;
 
-  /// One request to each server for each row. `seed` is secret and new for each call.
-  /// The hints used are replaced at once: save before the requests leave.
-  Requests request(std::span<const int64_t> rows, Block seed, Job& job);
+  /// One request to each server for each row. The hints used are replaced at once.
+  Requests request(std::span<const int64_t> rows, Block seed, Job& job) override;
 
-  /// The rows of the last `request`; also completes the hints that it replaced.
-  Records reconstruct(ByteView offline_answers, ByteView online_answers);
+  /// Also completes the replaced hints. A dummy is not found, nor is a row that no hint holds.
+  Records reconstruct(ByteView offline_answers, ByteView online_answers) override;
 
-  /// XORs deltas[i] into the parity of every hint that holds rows[i]. All or nothing.
-  void apply_edits(std::span<const int64_t> rows, Rows deltas, Job& job);
+  /// XORs deltas[i] into the parity of every hint that holds rows[i].
+  void apply_edits(std::span<const int64_t> rows, Rows deltas, Job& job) override;
 
   [[nodiscard]] const ChecklistShape& shape() const { return shape_; }
   [[nodiscard]] const HintIndex& index() const { return index_; }
-  [[nodiscard]] size_t memory_bytes() const;
+  [[nodiscard]] size_t memory_bytes() const override;
 
  private:
   /// How a lookup's row follows from its answers.

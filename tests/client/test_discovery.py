@@ -8,12 +8,12 @@ import pytest
 from support import Tap, design_for, phone, phones, serving, write_lines
 
 import discolab
-from discolab.registry import OPRFS, PROTOCOLS, UPDATES, choices_for
+from discolab.registry import OPRFS, UPDATES, choices_for
 from discolab.scheduling import paper_queries_per_partition, queries_per_partition
 
 CONTACTS = range(95, 105)
 USERS = list(range(95, 100))
-COMBINATIONS = [(protocol, oprf) for protocol in PROTOCOLS for oprf in choices_for(protocol, OPRFS)]
+COMBINATIONS = [(name, oprf) for name in ("disco", "krs19") for oprf in choices_for(name, OPRFS)]
 EMULATED = [("disco", "dh"), ("disco", "gc-lowmc"), ("krs19", "nr-ecc"), ("krs19", "gc-aes")]
 
 
@@ -100,6 +100,24 @@ def test_under_a_seed_both_clients_catch_up_in_the_same_bytes(client, build, upd
         discolab.update(db, add=[phone(100 + day)], remove=[phone(95 + day)])
     found = assert_same_as_python(client, db, CONTACTS, state=True)
     assert [match["number"] for match in found["matches"]] == phones(range(97, 102))
+
+
+@pytest.mark.parametrize("client", ["host", "arm64"], indirect=True)
+@pytest.mark.parametrize("pir", ["dpf"])
+def test_under_a_seed_both_clients_run_the_other_schemes_in_the_same_bytes(client, build, pir):
+    db = build(oprf="none", pir=pir, pad_to=3000)
+    assert len(assert_same_as_python(client, db, CONTACTS, state=True)["matches"]) == 5
+    discolab.update(db, add=[phone(100)], remove=[phone(95)])
+    found = assert_same_as_python(client, db, CONTACTS, state=True, threads=3)
+    assert [match["number"] for match in found["matches"]] == phones(range(96, 101))
+
+
+@pytest.mark.parametrize(("pir", "layer_pir"), [("checklist", "dpf"), ("dpf", "checklist")])
+def test_layers_may_have_a_scheme_of_their_own(client, build, pir, layer_pir):
+    db = build(oprf="none", updates="extra-db", pir=pir, layer_pir=layer_pir)
+    discolab.update(db, add=[phone(100)], remove=[phone(95)])
+    with serving(db, tls=False) as servers:
+        assert client.registered(CONTACTS, servers) == list(range(96, 101))
 
 
 def test_both_clients_name_the_same_contacts_as_undetermined(client, build):

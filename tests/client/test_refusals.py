@@ -156,6 +156,17 @@ def test_a_plug_in_is_refused_by_name(client, build):
         assert "SquareRootXor" in client.refusal(1, ONE, servers)
 
 
+def test_pir_psi_is_left_to_the_python_client(client, build):
+    with serving(build(protocol="pir-psi", partitions=None), tls=False) as servers:
+        assert "run pir-psi" in client.refusal(1, ONE, servers)
+
+
+def test_a_state_for_another_scheme_is_refused(client, plain, tmp_path):
+    client.discover(ONE, plain, state=tmp_path / "state")
+    with serving(tmp_path / "db", tls=False, pir="dpf") as servers:
+        assert "scheme 'checklist'" in client.refusal(2, ONE, servers, state=tmp_path / "state")
+
+
 @pytest.mark.parametrize(("refusals", "succeeds"), [(3, True), (4, False)])
 def test_a_version_that_is_gone_starts_the_discovery_again(client, plain, refusals, succeeds):
     offline, online = plain.servers

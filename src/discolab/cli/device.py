@@ -42,6 +42,7 @@ def device(
     oprf: Annotated[
         str | None, option("NAME", "gc-lowmc (default), nr-ecc, gc-aes, dh or none.")
     ] = None,
+    pir: Annotated[str | None, option("NAME", "checklist (default) or dpf.")] = None,
     partitions: options.Partitions = None,
     hint_factor: options.HintFactor = None,
     bucket_size: options.BucketSize = None,

@@ -157,7 +157,9 @@ class _Bench:
         with ExitStack() as stack:
             for role in self.built.setting.roles:
                 cert = getattr(self.certificates, role)
-                server = serve(self.db, cert=cert, key=None, ca=None, _seed=None, role=role, **options)
+                server = serve(
+                    self.db, cert=cert, key=None, ca=None, _seed=None, role=role, **options
+                )
                 places.append(Address.parse(stack.enter_context(server).address, role))
             if link := link_named(params.network):
                 places = stack.enter_context(closing(Relay(places, link))).addresses
@@ -200,9 +202,11 @@ class _Bench:
         if result.filler_users:
             notes.append(f"{result.filler_users:,} users are filler.")
         if params["partitions"]:
+            factor = params["hint_factor"]
+            scheme = f"hint factor {factor}" if factor else f"the PIR scheme {params['pir']}"
             notes.append(
-                f"It had {counted(params['partitions'], 'partition')}, hint factor "
-                f"{params['hint_factor']} and the {params['padding']} padding."
+                f"It had {counted(params['partitions'], 'partition')}, {scheme} and the "
+                f"{params['padding']} padding."
             )
         cells = tuple(table_3(self.params, result.medians, " ".join([*notes, self._link_note()])))
         machine = {

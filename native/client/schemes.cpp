@@ -1,0 +1,117 @@
+#include "client/schemes.h"
+
+#include <utility>
+
+#include "pir/checklist_client.h"
+#include "pir/dpf_pir.h"
+
+namespace discolab::client {
+namespace {
+
+class ChecklistScheme : public PirScheme {
+ public:
+  ChecklistScheme(uint64_t rows, uint64_t row_bytes, const Design& design)
+      : shape_(rows, row_bytes, design.hint_factor) {}
+
+  [[nodiscard]] std::unique_ptr<PirClient> from_hints(ByteView hints) const override {
+    return std::make_unique<ChecklistClient>(ChecklistClient::from_hints(shape_, hints));
+  }
+
+  [[nodiscard]] std::unique_ptr<PirClient> restore(ByteView saved) const override {
+    return std::make_unique<ChecklistClient>(ChecklistClient::restore(shape_, saved));
+  }
+
+  /// The server tries as many sets as it takes. About 3 in 5 are kept, so 4 bits for each hint and
+  /// 512 more always suffice.
+  [[nodiscard]] uint64_t most_hint_bytes() const override {
+    return sizeof(Block) + shape_.parity_bytes() + shape_.hints / 2 + 64;
+  }
+
+  [[nodiscard]] uint64_t working_bytes(bool is_indexed) const override {
+    return is_indexed ? sizeof(uint16_t) * shape_.sets.rows : 0;
+  }
+
+  [[nodiscard]] uint64_t answer_bytes(uint64_t request_bytes) const override {
+    return request_bytes / shape_.request_bytes() * shape_.answer_bytes();
+  }
+
+ private:
+  ChecklistShape shape_;
+};
+
+/// All that it remembers is how many rows it waits for.
+class DpfClient : public PirClient {
+ public:
+  DpfClient(const DpfPir& pir, uint32_t awaited) : pir_(pir), awaited_(awaited) {}
+
+  Requests request(std::span<const int64_t> rows, Block seed, Job& job) override {
+    auto [offline, online] = pir_.request(rows, seed, job);
+    awaited_ = rows.size();
+    return {std::move(offline), std::move(online)};
+  }
+
+  Records reconstruct(ByteView offline_answers, ByteView online_answers) override {
+    Bytes rows = pir_.reconstruct(offline_answers, online_answers, awaited_);
+    return {std::move(rows), Bytes(std::exchange(awaited_, 0), 1)};
+  }
+
+  void apply_edits(std::span<const int64_t> /*rows*/, Rows /*deltas*/, Job& /*job*/) override {}
+
+  [[nodiscard]] Bytes save() const override { return copy_of(bytes_of(std::array{awaited_})); }
+  [[nodiscard]] size_t memory_bytes() const override { return 0; }
+
+ private:
+  DpfPir pir_;
+  uint32_t awaited_;
+};
+
+class DpfScheme : public PirScheme {
+ public:
+  DpfScheme(uint64_t rows, uint64_t row_bytes, const Design& /*design*/) : pir_(rows, row_bytes) {}
+
+  [[nodiscard]] std::unique_ptr<PirClient> from_hints(ByteView hints) const override {
+    require_length("the hints of dpf", hints, 0);
+    return std::make_unique<DpfClient>(pir_, 0);
+  }
+
+  [[nodiscard]] std::unique_ptr<PirClient> restore(ByteView saved) const override {
+    require_length("a dpf client", saved, sizeof(uint32_t));
+    return std::make_unique<DpfClient>(pir_, load<uint32_t>(saved.data()));
+  }
+
+  [[nodiscard]] uint64_t most_hint_bytes() const override { return 0; }
+
+  [[nodiscard]] uint64_t answer_bytes(uint64_t request_bytes) const override {
+    return request_bytes / pir_.shape.key_bytes() * pir_.row_bytes;
+  }
+
+ private:
+  DpfPir pir_;
+};
+
+template <class Scheme>
+std::unique_ptr<PirScheme> make_scheme(uint64_t rows, uint64_t row_bytes, const Design& design) {
+  return std::make_unique<Scheme>(rows, row_bytes, design);
+}
+
+constexpr std::array kPirKinds{
+    PirKind{"checklist", make_scheme<ChecklistScheme>},
+    PirKind{"dpf", make_scheme<DpfScheme>},
+};
+
+}  // namespace
+
+std::vector<std::string_view> pir_names() {
+  std::vector<std::string_view> names(kPirKinds.size());
+  std::ranges::transform(kPirKinds, names.begin(), &PirKind::name);
+  return names;
+}
+
+const PirKind& pir_named(std::string_view name) {
+  for (const PirKind& kind : kPirKinds) {
+    if (kind.name == name) return kind;
+  }
+  throw InputError("there is no PIR scheme '" + std::string(name) + "'");
+}
+
+}  // namespace discolab::client
