@@ -9,7 +9,7 @@ namespace discolab {
 namespace {
 
 constexpr size_t kLeafRows = DpfShape::kLeafPoints;
-constexpr size_t kLineBytes = 64;
+constexpr size_t kBucketAlignment = 64;
 constexpr size_t kCachedBytes = size_t{1} << 14;
 
 using Choices = std::array<std::array<uint8_t, sizeof(Block)>, 8>;
@@ -110,8 +110,8 @@ RowSums::RowSums(size_t keys, size_t row_bytes, uint64_t rows)
       row_bytes_(row_bytes),
       stride_(stride_for(row_bytes)),
       set_keys_(keys_a_set(keys, stride_, rows)),
-      memory_((ceil_div(keys, set_keys_) * stride_ << set_keys_) + kLineBytes),
-      buckets_(memory_.data() + -reinterpret_cast<uintptr_t>(memory_.data()) % kLineBytes) {}
+      memory_((ceil_div(keys, set_keys_) * stride_ << set_keys_) + kBucketAlignment),
+      buckets_(memory_.data() + -reinterpret_cast<uintptr_t>(memory_.data()) % kBucketAlignment) {}
 
 void RowSums::add(ByteView table, std::span<const Block> bits) {
   const size_t leaves = bits.size() / keys_;
