@@ -64,14 +64,18 @@ add_library(discolab_core STATIC
   native/pir/checklist_client.cpp
   native/pir/dpf.cpp
   native/pir/dpf_pir.cpp
+  native/pir/feistel.cpp
   native/pir/hint_index.cpp
   native/pir/hint_search.cpp
   native/pir/hint_sets.cpp
   native/pir/parity.cpp
   native/pir/region_queues.cpp
+  native/pir/row_permutation.cpp
   native/pir/row_sums.cpp
   native/pir/schedule.cpp
   native/pir/sets.cpp
+  native/pir/single_pass.cpp
+  native/pir/single_pass_client.cpp
   native/psi/bins.cpp
   native/psi/kkrt.cpp
   native/psi/shuffle.cpp
@@ -135,6 +139,7 @@ if(SKBUILD)
     native/bindings/pir.cpp
     native/bindings/prepared.cpp
     native/bindings/psi.cpp
+    native/bindings/single_pass.cpp
     native/bindings/wire.cpp)
   # The bindings hold no hot loop, and compile much sooner so.
   target_compile_options(_native PRIVATE -O1)

@@ -29,6 +29,7 @@ void bind_dpf(py::module_& module);
 void bind_pir(py::module_& module);
 void bind_prepared(py::module_& module);
 void bind_psi(py::module_& module);
+void bind_single_pass(const py::module_& module);
 void bind_wire(py::module_& module);
 
 /// The core's side of discolab.task.Task.

@@ -59,6 +59,7 @@ PYBIND11_MODULE(_native, module) {
   bind_pir(module);
   bind_prepared(module);
   bind_psi(module);
+  bind_single_pass(module);
   bind_wire(module);
   bind_floors(module);
 }

@@ -1,6 +1,4 @@
-#include <atomic>
-
-#include "bindings/convert.h"
+#include "bindings/pir_client.h"
 #include "pir/batch.h"
 #include "pir/checklist_client.h"
 #include "pir/parity.h"
@@ -8,22 +6,6 @@
 
 namespace discolab::bindings {
 namespace {
-
-/// Lends the client to one caller at a time, since calls run without the GIL.
-class GuardedClient {
- public:
-  explicit GuardedClient(ChecklistClient client) : client_(std::move(client)) {}
-
-  auto borrow() {
-    if (busy_.test_and_set()) throw InputError("this PIR client is in use by another call");
-    const auto give_back = [this](ChecklistClient*) { busy_.clear(); };
-    return std::unique_ptr<ChecklistClient, decltype(give_back)>(&client_, give_back);
-  }
-
- private:
-  ChecklistClient client_;
-  std::atomic_flag busy_;
-};
 
 Array<uint32_t> expand_set(uint64_t rows, const py::bytes& root, uint32_t shift) {
   SetExpander expander{SetShape(rows)};
@@ -62,44 +44,13 @@ Array<int64_t> plan(const Array<int64_t>& partition_of_lookup, uint64_t partitio
 }
 
 void bind_client(const py::module_& module) {
-  py::class_<GuardedClient>(module, "ChecklistClient")
-      .def("refresh_index",
-           [](GuardedClient& self, const Control& control) {
-             run(control, [&](Job& job) { self.borrow()->refresh_index(job); });
-           })
-      .def("request",
-           [](GuardedClient& self, const Array<int64_t>& rows, const py::bytes& seed,
-              const Control& control) {
-             const auto requests =
-                 run(control, [&, wanted = to_vector(rows), secret = to_block(seed)](Job& job) {
-                   return self.borrow()->request(wanted, secret, job);
-                 });
-             return py::make_tuple(to_bytes(requests.offline), to_bytes(requests.online));
-           })
-      .def("reconstruct",
-           [](GuardedClient& self, const py::bytes& offline, const py::bytes& online) {
-             const auto client = self.borrow();
-             const auto records = client->reconstruct(view(offline), view(online));
-             return py::make_tuple(to_table(records.rows, client->shape().row_bytes),
-                                   to_flags(records.found));
-           })
-      .def("apply_edits",
-           [](GuardedClient& self, const Array<int64_t>& rows, const Array<uint8_t>& deltas,
-              const Control& control) {
-             run(control, [&, edited = to_vector(rows), changes = to_rows(deltas)](Job& job) {
-               self.borrow()->apply_edits(edited, changes, job);
-             });
-           })
-      .def("index_bounds",
-           [](GuardedClient& self) {
-             const auto client = self.borrow();
-             std::vector<uint32_t> bounds(client->shape().sets.rows);
-             for (size_t row = 0; row < bounds.size(); ++row)
-               bounds[row] = client->index().bound(row);
-             return to_array<uint32_t>(bounds);
-           })
-      .def("save", [](GuardedClient& self) { return to_bytes(self.borrow()->save()); })
-      .def("memory_bytes", [](GuardedClient& self) { return self.borrow()->memory_bytes(); });
+  bind_pir_client<ChecklistClient>(module, "ChecklistClient")
+      .def("index_bounds", [](GuardedClient<ChecklistClient>& self) {
+        const auto client = self.borrow();
+        std::vector<uint32_t> bounds(client->shape().sets.rows);
+        for (size_t row = 0; row < bounds.size(); ++row) bounds[row] = client->index().bound(row);
+        return to_array<uint32_t>(bounds);
+      });
 }
 
 void bind_shape(const py::module_& module) {
@@ -132,10 +83,10 @@ void bind_shape(const py::module_& module) {
            })
       .def("client_from_hints",
            [](const Shape& self, const py::bytes& hints) {
-             return std::make_unique<GuardedClient>(ChecklistClient::from_hints(self, view(hints)));
+             return guarded(ChecklistClient::from_hints(self, view(hints)), self.row_bytes);
            })
       .def("restore_client", [](const Shape& self, const py::bytes& saved) {
-        return std::make_unique<GuardedClient>(ChecklistClient::restore(self, view(saved)));
+        return guarded(ChecklistClient::restore(self, view(saved)), self.row_bytes);
       });
 }
 

@@ -38,6 +38,9 @@ class PirClient {
   /// Optional work before a discovery that trades memory for speed.
   virtual void refresh_index(Job& /*job*/) {}
 
+  /// Whether new hints should come before a request for so many rows.
+  [[nodiscard]] virtual bool is_spent(uint64_t /*lookups*/) const { return false; }
+
   /// An unanswered batch included.
   [[nodiscard]] virtual Bytes save() const = 0;
   [[nodiscard]] virtual size_t memory_bytes() const = 0;

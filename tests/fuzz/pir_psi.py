@@ -23,7 +23,9 @@ from discolab.task import Task
 
 def dpf(_):
     for rows, row_bytes in ((1, 1), (512, 12), (4096, 40)):
-        yield from _dpf(Dpf(PirShape(rows=rows, row_bytes=row_bytes)), random_table(rows, row_bytes))
+        yield from _dpf(
+            Dpf(PirShape(rows=rows, row_bytes=row_bytes)), random_table(rows, row_bytes)
+        )
 
 
 def _dpf(scheme, table):
@@ -66,7 +68,10 @@ def rounds(_):
         yield Case(name, message, partial(with_message, turn), mutation.message)
     receipt = next(m for m in seen if Header.decode(m).kind.name == "RECEIPT" and m[32:])
     yield Case(
-        "receipt", receipt, lambda data: count_receipt(Message.decode(data), Meter()), mutation.message
+        "receipt",
+        receipt,
+        lambda data: count_receipt(Message.decode(data), Meter()),
+        mutation.message,
     )
 
 

@@ -1,6 +1,6 @@
 """Every decoder belongs to one of these."""
 
-from fuzz import core, files, links, options, parties, phones, pir_psi
+from fuzz import core, files, links, options, parties, phones, pir_psi, single_pass
 from fuzz.harness import Target
 
 from discolab import InputError, ProtocolError
@@ -10,6 +10,7 @@ TARGETS = {
     "filters": Target(core.filters, (ProtocolError,), brief_runs=3000),
     "checklist": Target(core.checklist, (ProtocolError,), brief_runs=1500),
     "dpf": Target(pir_psi.dpf, (ProtocolError,), brief_runs=900),
+    "single-pass": Target(single_pass.single_pass, (ProtocolError,), brief_runs=900),
     "pir-psi": Target(pir_psi.rounds, (ProtocolError, InputError), brief_runs=45),
     "oprfs": Target(core.oprfs, (ProtocolError,), brief_runs=150),
     "server": Target(parties.server, (ProtocolError,), brief_runs=500),
