@@ -21,6 +21,7 @@ MAX_USERS = 2**40
 MAX_CONTACTS = 2**20
 MAX_PARTITIONS = 2**14
 MAX_PARTITION_ROWS = 2**32
+MAX_MATRIX_ROWS = 2**12
 MAX_THREADS = 1024
 MAX_CHANGES = 2**27
 MAX_PREPARED = 2**16
@@ -99,10 +100,12 @@ class Design(Params):
     merge_every: Annotated[int, count_within(1, MAX_DAYS)] = 90
     partitions: Annotated[int, count_within(1, MAX_PARTITIONS, power_of_two=True)] | None = None
     hint_factor: HintFactor = 28
+    matrix_rows: Annotated[int, count_within(2, MAX_MATRIX_ROWS)] | None = None
+    """SinglePass's Q."""
     bucket_size: Annotated[int, count_within(1, 16)] = 3
     tag_bits: Annotated[int, count_within(4, 64)] = 32
     load_factor: Annotated[float, Field(ge=0.01, le=1, allow_inf_nan=False)] | None = None
-    layer_pir: Literal["checklist", "dpf"] | None = None
+    layer_pir: Literal["checklist", "dpf", "single-pass"] | None = None
     bin_factor: Annotated[float, quantity("factor")] = 0.25
     """PIR-PSI's c. This and b default to its Table 2's setting with the least traffic."""
     block_size: Annotated[int, count_within(1, 2**10)] = 1

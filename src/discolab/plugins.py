@@ -35,6 +35,7 @@ _RETURNS: dict[type, dict[str, type | list[type]]] = {
     PirScheme: {
         "make_hints": bytes,
         "answer": bytes,
+        "lookups_claimed": int,
         "client": PirClient,
         "restore": PirClient,
         "cost": PirCost,

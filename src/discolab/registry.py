@@ -13,6 +13,7 @@ from discolab.params import Design, ParameterError
 from discolab.pir.checklist import Checklist
 from discolab.pir.dpf import Dpf
 from discolab.pir.interface import PirScheme
+from discolab.pir.single_pass import SinglePass
 from discolab.plugins import (
     installed_plug_ins,
     is_plug_in,
@@ -63,7 +64,9 @@ OPRFS = Shelf[Oprf](
         **OTHER_LOWMC,
     },
 )
-PIR_SCHEMES = Shelf[PirScheme]("pir", PirScheme, {"checklist": Checklist, "dpf": Dpf})
+PIR_SCHEMES = Shelf[PirScheme](
+    "pir", PirScheme, {"checklist": Checklist, "dpf": Dpf, "single-pass": SinglePass}
+)
 UPDATES = Shelf[UpdateStrategy](
     "updates",
     UpdateStrategy,

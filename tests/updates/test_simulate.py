@@ -182,3 +182,13 @@ def test_means_end_at_the_last_sync_and_fractions_of_a_user_carry_over():
     rare = discolab.simulate(**options, sync_every=20)
     assert rare.strategies[0].bytes_per_day == pytest.approx(rare.days[19].bytes / 20)
     assert rare.days[19].bytes > 0
+
+
+def test_single_pass_pays_for_renewal_unless_its_hints_are_new_anyway():
+    options = {"users": "2^28", "days": 1, "trials": 1, "table_users": 2**16, "seed": 1}
+    edited, rebuilt = discolab.simulate(
+        strategy="in-place,rebuild", **options, pir="single-pass"
+    ).days
+    assert edited.bytes - edited.edit_bytes == pytest.approx(2**20, rel=0.01)
+    assert rebuilt.bytes == pytest.approx(32 * 2**20, rel=0.01)
+    assert rebuilt.client_storage_bytes == pytest.approx((32 + 60) * 2**20, rel=0.01)

@@ -21,6 +21,7 @@ def _deployment(
     merge_every: options.MergeEvery = None,
     partitions: options.Partitions = None,
     hint_factor: options.HintFactor = None,
+    matrix_rows: options.MatrixRows = None,
     bucket_size: options.BucketSize = None,
     tag_bits: options.TagBits = None,
     load_factor: options.LoadFactor = None,

@@ -42,9 +42,10 @@ def device(
     oprf: Annotated[
         str | None, option("NAME", "gc-lowmc (default), nr-ecc, gc-aes, dh or none.")
     ] = None,
-    pir: Annotated[str | None, option("NAME", "checklist (default) or dpf.")] = None,
+    pir: Annotated[str | None, option("NAME", "checklist (default), single-pass or dpf.")] = None,
     partitions: options.Partitions = None,
     hint_factor: options.HintFactor = None,
+    matrix_rows: options.MatrixRows = None,
     bucket_size: options.BucketSize = None,
     tag_bits: options.TagBits = None,
     load_factor: options.LoadFactor = None,

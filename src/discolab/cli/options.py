@@ -22,9 +22,11 @@ Protocol = Annotated[str | None, option("NAME", "disco (default), krs19 or pir-p
 Oprf = Annotated[
     str | None, option("NAME", "dh (default), nr-ecc, gc-lowmc, gc-aes, none, or FILE.py:Class.")
 ]
-Pir = Annotated[str | None, option("NAME", "checklist (default), dpf, or FILE.py:Class.")]
+Pir = Annotated[
+    str | None, option("NAME", "checklist (default), single-pass, dpf, or FILE.py:Class.")
+]
 LayerPir = Annotated[
-    str | None, option("NAME", "For update databases: checklist or dpf. Default: as --pir.")
+    str | None, option("NAME", "For update databases: a built-in one. Default: as --pir.")
 ]
 BinFactor = Annotated[str | None, option("C", "PIR-PSI's c, which sets its bins. Default: 1/4.")]
 BlockSize = Annotated[str | None, option("B", "PIR-PSI's b: slots a query. Default: 1.")]
@@ -46,6 +48,9 @@ Updates = Annotated[
 Partitions = Annotated[str | None, option("P", "A power of two. Default: from the sizes.")]
 HintFactor = Annotated[
     str | None, option("F", "A row is in no hint with probability e^-F. Default: 28.")
+]
+MatrixRows = Annotated[
+    str | None, option("Q", "For single-pass: cells a lookup. Default: from the sizes, up to 48.")
 ]
 BucketSize = Annotated[str | None, option("B", "Tags in a bucket of the filter. Default: 3.")]
 TagBits = Annotated[str | None, option("V", "Bits in a tag. Default: 32.")]

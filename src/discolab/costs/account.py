@@ -67,6 +67,8 @@ class Account:
     """Where the table is a Cuckoo filter."""
     pir: PirWork | None = None
     psi: PsiWork | None = None
+    renewal_rate: float = 0
+    """The set-ups a year that a client needs because its hints are spent."""
     own_work: tuple[Work, ...] = ()
     """Computation that the model times itself."""
     resolved: Mapping[str, object] = field(default_factory=dict)

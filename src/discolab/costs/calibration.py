@@ -10,6 +10,7 @@ import numpy as np
 
 from discolab import _native
 from discolab.arrays import Table
+from discolab.costs import single_pass_timing
 from discolab.costs.oprf_timing import time_oprf
 from discolab.costs.profiles import Profile, Sample, amdahl
 from discolab.costs.psi_timing import time_dpf, time_psi, time_slots
@@ -52,10 +53,13 @@ def calibrate(table: Table, threads: int, runner: Runner) -> Profile:
         for turn in turns:
             rows = ladder[turn % len(ladder)]
             _time_checklist(watch, table, rows)
+            single_pass_timing.time_tables(watch.timing, table[:rows])
             _time_filter(watch, rows)
             time_slots(watch.timing, rows)
             if rows == ladder[-1]:
                 _time_widths(watch, table)
+                single_pass_timing.time_prp(watch.timing, table)
+                single_pass_timing.time_widths(watch.timing, _WIDTHS)
                 time_dpf(watch.timing, table)
                 time_psi(watch.timing)
                 _time_oprfs(watch, len(table))

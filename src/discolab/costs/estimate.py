@@ -57,7 +57,10 @@ def estimate(params: CostParams) -> Estimate:
         cost.phase for cost in costs if cost.to and "client" in (cost.party, cost.to)
     )
     trips = {phase: repeats[phase] * account.round_trips[phase] for phase in sending}
-    operators = bills(params, costs, account.server_bytes)
+    setup_rate = params.reinstall_rate + account.renewal_rate
+    operators = bills(
+        params.model_copy(update={"reinstall_rate": setup_rate}), costs, account.server_bytes
+    )
     untimed = _untimed(costs)
     return Estimate(
         params=_resolved(params, model, account, link) | {"machine": profile_name},
@@ -125,6 +128,7 @@ def _resolved(
     resolved = {name: getattr(params, name) for name in CostParams.model_fields}
     resolved |= dict.fromkeys(model.unused()) | (vars(link) if link else {})
     resolved |= {"capacity": params.batch, "buckets": account.filter_buckets}
+    resolved["renewal_rate"] = account.renewal_rate
     if account.pir:
         batching = account.pir.batching
         resolved |= {

@@ -2,25 +2,19 @@
 
 from discolab.costs.account import Transfer, exchange
 from discolab.costs.batching import Batching
-from discolab.cuckoo.filter import FilterShape
 from discolab.ledger import Phase
 from discolab.net.messages import framing_bytes
 from discolab.oprf.interface import Oprf, OprfCost
 from discolab.oprf.prepared import PreparedOprf
 from discolab.params import MAX_PREPARED
-from discolab.pir.interface import PirShape
 from discolab.protocols.interface import Assembly
 
 
 class PirTable:
     def __init__(self, assembly: Assembly, batching: Batching, label_bytes: int) -> None:
-        design = assembly.design
-        tags = FilterShape(1, design.bucket_size, design.tag_bits).row_bytes
-        self.row_bytes = tags + design.bucket_size * label_bytes
-        shape = PirShape(
-            rows=batching.rows, row_bytes=self.row_bytes, hint_factor=design.hint_factor
-        )
-        self.each = assembly.scheme(shape).cost(batching.queries)
+        self.scheme = assembly.pir_for(batching.rows, label_bytes)
+        self.row_bytes = self.scheme.shape.row_bytes
+        self.each = self.scheme.cost(batching.queries)
         self._pieces = batching.pieces
 
     def setup(self) -> tuple[Transfer, ...]:

@@ -14,6 +14,7 @@ from discolab.costs.seconds import is_timed
 from discolab.errors import InputError
 from discolab.oprf.krs19 import OTHER_LOWMC
 from discolab.params import MAX_PARTITION_ROWS, MAX_PARTITIONS, ParameterError
+from discolab.pir.interface import PirShape
 from discolab.registry import OPRFS, PIR_SCHEMES, UPDATES, choices_for
 from discolab.units import format_bytes, format_seconds
 
@@ -128,10 +129,15 @@ def _trade_off(candidate: Candidate) -> tuple[float, ...]:
 def _candidates(params: PlanParams) -> Iterator[Candidate]:
     for values in itertools.product(*_open_choices(params).values()):
         choices = dict(zip(_CHOICES, values, strict=True))
-        # Only Checklist has an index.
-        if choices["pir"] != "dpf" or not choices["index"] or "index" in params.model_fields_set:
+        if not choices["index"] or "index" in params.model_fields_set or _has_index(choices["pir"]):
             design = params.model_copy(update=choices | {"accounting": "wire"})
             yield _candidate(choices, estimate(design), params)
+
+
+def _has_index(pir: object) -> bool:
+    """A plug-in may."""
+    scheme = PIR_SCHEMES.built_in.get(str(pir))
+    return scheme is None or scheme(PirShape(rows=1, row_bytes=1)).cost(0).index > 0
 
 
 def _open_choices(params: PlanParams) -> dict[str, Sequence[object]]:
@@ -162,8 +168,10 @@ def _open_choices(params: PlanParams) -> dict[str, Sequence[object]]:
 
 def _candidate(choices: Mapping[str, Any], cost: Estimate, params: PlanParams) -> Candidate:
     seconds = {wait.phase: wait.seconds for wait in cost.phases}
+    setup_rate = params.reinstall_rate + cost.params["renewal_rate"]
+    times_a_year = params.model_copy(update={"reinstall_rate": setup_rate}).times_a_year
     traffic = sum(
-        (wait.bytes_up + wait.bytes_down) * params.times_a_year(wait.phase) for wait in cost.phases
+        (wait.bytes_up + wait.bytes_down) * times_a_year(wait.phase) for wait in cost.phases
     )
     figures = {
         "dollars_per_year": cost.dollars_per_year["total"],

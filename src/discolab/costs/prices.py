@@ -1,7 +1,7 @@
 """What each step of a sync costs in our wire format."""
 
-import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 from discolab.costs.account import Transfer
 from discolab.costs.batching import balls_into_bins
@@ -24,13 +24,16 @@ class WirePrices:
         contacts: int,
         new_contacts: int | None,
         label_bytes: int = 0,
+        *,
+        renews: bool = True,
     ) -> None:
         self._assembly = assembly
         self._buckets = buckets
         self._label_bytes = label_bytes
-        self._known: dict[tuple[int, int], tuple[Spending, Spending]] = {}
+        self._renews = renews
+        self._known: dict[tuple[int, int], tuple[Spending, Spending, Spending]] = {}
         self.contacts = contacts
-        partitions = assembly.design.partitions_for(buckets)
+        partitions = assembly.partitions_for(buckets)
         self.new_contacts = new_contacts or usual_new_contacts(contacts, partitions)
 
     def catalogue(self, layers: int) -> Spending:
@@ -42,6 +45,9 @@ class WirePrices:
     def lookups(self, layer: Layer, contacts: int) -> Spending:
         return self._table(layer, contacts)[1]
 
+    def renewal(self, layer: Layer, contacts: int) -> Spending:
+        return self._table(layer, contacts)[2] if self._renews else Spending()
+
     def download(self, layer: Layer) -> Spending:
         size = layer.entries * (LIST_ENTRY.itemsize + self._label_bytes)
         return Spending(framing_bytes(0), framing_bytes(1) + size)
@@ -49,22 +55,24 @@ class WirePrices:
     def oprf(self, contacts: int) -> Spending:
         return _spent(oprf_transfers(self._assembly.oprf, contacts), 0)
 
-    def _table(self, layer: Layer, contacts: int) -> tuple[Spending, Spending]:
+    def _table(self, layer: Layer, contacts: int) -> tuple[Spending, Spending, Spending]:
         key = (layer.entries if layer.days else -1, contacts)
         if key not in self._known:
             assembly = self._assembly.for_layers() if layer.days else self._assembly
             design = assembly.design
             buckets = design.buckets_for(layer.entries) if layer.days else self._buckets
             batching = balls_into_bins(
-                buckets, BUCKETS_PER_CONTACT * contacts, design.partitions_for(buckets)
+                buckets, BUCKETS_PER_CONTACT * contacts, assembly.partitions_for(buckets)
             )
             table = PirTable(assembly, batching, self._label_bytes)
-            # As Checklist reads them: a set for each hint, and for each request.
-            answered = 2 * batching.pieces * batching.queries * math.sqrt(batching.rows)
-            hinted = design.hint_factor * buckets
-            if not table.each.hints:  # Then each server reads the whole table.
-                hinted, answered = 0, 2 * buckets
-            self._known[key] = (_spent(table.setup(), hinted), _spent(table.lookups(), answered))
+            hinted, answered = table.scheme.rows_read(batching.queries)
+            hints = _spent(table.setup(), batching.pieces * hinted)
+            batches = table.each.batches_between_renewals(batching.queries)
+            self._known[key] = (
+                replace(hints, state=batching.pieces * table.each.state),
+                _spent(table.lookups(), 2 * batching.pieces * answered),
+                Spending(*(amount / batches for amount in vars(hints).values())),
+            )
         return self._known[key]
 
 

@@ -27,7 +27,7 @@ _BINS = ("bin_factor", "block_size", "table_hashes")
 _PREFIXES = ("prefixes", "own_prefixes")
 _KNOBS = (
     *(*_FILTER, *_HINTS, *_BINS, *_PREFIXES, *VARIANTS),
-    *("load_factor", "merge_every", "layer_pir", "compression"),
+    *("load_factor", "merge_every", "layer_pir", "matrix_rows", "compression"),
 )
 
 _QUOTED_ONLY = {"clr17": "drrt18:3", "chlr18": "krs19:8"}
@@ -82,7 +82,7 @@ MODELS: dict[str, dict[str, Model]] = {
             oprf=tuple(OPRFS.built_in),
             pir=tuple(PIR_SCHEMES.built_in),
             updates=choices_for("disco", UPDATES),
-            knobs=(*_FILTER, *_HINTS, "load_factor", "merge_every", "layer_pir"),
+            knobs=(*_FILTER, *_HINTS, "load_factor", "merge_every", "layer_pir", "matrix_rows"),
             plug_ins=tuple(SHELVES),
         ),
         "authors": Model(

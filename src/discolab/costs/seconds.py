@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
-from discolab._native import DpfPir
+from discolab._native import DpfPir, SinglePass
 from discolab.costs.account import Account, PirWork, PsiWork, Work
 from discolab.costs.calibration import ROW_BYTES
 from discolab.costs.params import CostParams
 from discolab.costs.profiles import Profile
+from discolab.costs.single_pass_timing import PRP_COLUMNS, kernel_for
 from discolab.cuckoo.slots import SLOT_BYTES
 from discolab.ledger import Party
 from discolab.registry import UPDATES
@@ -108,6 +109,33 @@ def _checklist(params: CostParams, pir: PirWork, profile: Profile) -> Iterator[W
         yield Work("update", "hints", "client", refetched * index + edits * scan)
 
 
+def _single_pass(params: CostParams, pir: PirWork, profile: Profile) -> Iterator[Work]:
+    pieces, rows = pir.batching.pieces, pir.batching.rows
+    core = SinglePass(rows, 1, params.matrix_rows or 0)
+    cells = pieces * pir.batching.queries * core.matrix_rows
+    narrow, wide = (profile.rate("single-pass width", size) for size in (ROW_BYTES, pir.row_bytes))
+
+    def each(step: str) -> float:
+        return profile.rate(*kernel_for(core, step)) + max(0, wide - narrow)
+
+    set_up = pieces * (core.columns if core.has_prp else rows) * each("set-up")
+    yield Work("client_setup", "hints", "offline", pieces * rows * each("hints"))
+    yield Work("client_setup", "hints", "client", set_up, 1)
+    yield Work("online", "pir", "client", cells * each("request"), pieces)
+    yield Work("online", "pir", "client", pieces * profile.rate("partition at the client"), 1)
+    answer = profile.rate("single-pass answer", rows / PRP_COLUMNS) + max(0, wide - narrow)
+    for server in _SERVERS:
+        yield Work("online", "pir", server, cells * answer, pieces)
+        yield Work("online", "pir", server, pieces * profile.rate("partition at a server"), 1)
+
+    if params.changes:
+        refetched = min(1.0, pir.sync_rows / (pieces * rows))
+        edits = UPDATES.built_in.get(params.updates, UpdateStrategy).sends_edits * (1 - refetched)
+        yield Work("update", "hints", "offline", pir.sync_rows * each("hints"))
+        editing = edits * params.changes * each("edit")
+        yield Work("update", "hints", "client", refetched * set_up + editing, 1)
+
+
 def _dpf_answers(profile: Profile, table_bytes: float, row_bytes: float, keys: int) -> float:
     # A narrow row takes as long as one that fills a vector.
     widened = max(1, SLOT_BYTES / row_bytes)
@@ -149,4 +177,5 @@ def _pir_psi(params: CostParams, psi: PsiWork, profile: Profile) -> Iterator[Wor
 _PIR_WORK: dict[str, Callable[[CostParams, PirWork, Profile], Iterator[Work]]] = {
     "checklist": _checklist,
     "dpf": _dpf,
+    "single-pass": _single_pass,
 }

@@ -30,13 +30,15 @@ class Pricing:
     label_bytes: int = 0
     edit_bytes: float | None = None
     """Of each edit, in place of the compact log."""
+    renews: bool = True
+    """Whether a sync pays its share of renewing spent hints."""
 
     def syncs(
         self, strategy: UpdateStrategy, start: Day, days: Iterable[Day]
     ) -> Iterator[SyncCost | None]:
         """For each day, or None where the client stays away."""
         # As in a built database, the partitions stay as many when the filter grows.
-        partitions = self.assembly.design.partitions_for(start.buckets)
+        partitions = self.assembly.partitions_for(start.buckets)
         design = self.assembly.design.model_copy(update={"partitions": partitions})
         layers, buckets = [Layer(entries=start.users, days=0, is_new=False)], start.buckets
         prices: dict[int, WirePrices] = {}
@@ -54,7 +56,8 @@ class Pricing:
                 continue
             if buckets not in prices:
                 sizes = (buckets, self.contacts, self.new_contacts, self.label_bytes)
-                prices[buckets] = WirePrices(replace(self.assembly, design=design), *sizes)
+                assembly = replace(self.assembly, design=design)
+                prices[buckets] = WirePrices(assembly, *sizes, renews=self.renews)
             yield strategy.cost(
                 Sync(
                     layers=tuple(layers),

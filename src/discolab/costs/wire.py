@@ -8,12 +8,13 @@ from discolab.costs.batching import batching_for
 from discolab.costs.messages import PirTable, oprf_round_trips, oprf_transfers
 from discolab.costs.params import CostParams
 from discolab.costs.prices import WirePrices
+from discolab.costs.renewal import renewal_rate
 from discolab.costs.syncs import Day, Pricing
 from discolab.params import Design
 from discolab.plugins import is_plug_in_file
 from discolab.registry import assemble
 from discolab.scheduling import BUCKETS_PER_CONTACT
-from discolab.units import format_bytes
+from discolab.units import counted, format_bytes
 from discolab.updates.interface import Layer, Spending, SyncCost
 
 _MOST_DAYS = 360
@@ -22,7 +23,10 @@ _MOST_DAYS = 360
 def account(params: CostParams) -> Account:
     parts, buckets = assemble(params), params.buckets_for(params.users)
     lookups = BUCKETS_PER_CONTACT * params.batch
-    batching = batching_for(params, buckets, lookups).with_power_of_two_rows()
+    resolved = params.model_copy(
+        update={"partitions": params.partitions or parts.partitions_for(buckets)}
+    )
+    batching = batching_for(resolved, buckets, lookups).with_power_of_two_rows()
     table, oprf = (
         PirTable(parts, batching, params.label_bytes),
         oprf_transfers(parts.oprf, params.batch),
@@ -34,7 +38,13 @@ def account(params: CostParams) -> Account:
     if layer_bytes:
         usual = format_bytes(mean.online.up + mean.online.down)
         notes.append(f"Each discovery is priced in full. With few new contacts, it takes {usual}.")
-    each = table.each.hints + (table.each.index if params.index else 0)
+    each = table.each.hints + table.each.state + (table.each.index if params.index else 0)
+    renewals = renewal_rate(params, period := table.each.batches_between_renewals(batching.queries))
+    if renewals:
+        notes.append(
+            f"Renewal: hints are spent after {counted(int(period), 'batch', 'batches')}, which "
+            f"adds {renewals:.2f} set-ups a year for each client."
+        )
     return Account(
         transfers=(
             *table.setup(),
@@ -47,7 +57,8 @@ def account(params: CostParams) -> Account:
         server_bytes=batching.pieces * batching.rows * table.row_bytes,
         filter_buckets=buckets,
         pir=PirWork(batching, table.row_bytes, lookups, sync.server_rows),
-        resolved={} if table.each.hints else {"hint_factor": None},
+        renewal_rate=renewals,
+        resolved=table.scheme.options_used(),
         notes=tuple(notes),
     )
 
@@ -68,7 +79,7 @@ def _mean_sync(design: Design, day: Day, every: int, contacts: int, label_bytes:
     """Over one cycle of merging. The storage is the most that the layers take."""
     parts = assemble(design)
     count = -(-min(design.merge_every, _MOST_DAYS) // every) if parts.updates.keeps_layers else 1
-    pricing = Pricing(parts, contacts, None, every, label_bytes)
+    pricing = Pricing(parts, contacts, None, every, label_bytes, renews=False)
     syncs = list(filter(None, pricing.syncs(parts.updates, day, [day] * (count * every))))
 
     def mean(each: Iterable[Spending]) -> Spending:
@@ -79,5 +90,5 @@ def _mean_sync(design: Design, day: Day, every: int, contacts: int, label_bytes:
     return SyncCost(
         update=mean(sync.update for sync in syncs),
         online=mean(sync.online for sync in syncs),
-        client_storage=max(0, *(sync.client_storage - main.down for sync in syncs)),
+        client_storage=max(0, *(sync.client_storage - main.down - main.state for sync in syncs)),
     )

@@ -1,7 +1,8 @@
 """`checklist`: the offline/online PIR of Kogan and Corrigan-Gibbs, which DISCO uses."""
 
 from discolab import _native
-from discolab.arrays import Flags, RowNumbers, Table
+from discolab.arrays import RowNumbers, Table
+from discolab.pir.core_client import CoreClient
 from discolab.pir.interface import PirClient, PirCost, PirScheme, PirShape
 from discolab.task import SEED_BYTES, Task, control
 
@@ -23,10 +24,10 @@ class Checklist(PirScheme):
         return self._core.answer_change(rows, deltas, request, control(task))
 
     def client(self, hints: bytes) -> PirClient:
-        return _Client(self._core.client_from_hints(hints))
+        return CoreClient(self._core.client_from_hints(hints))
 
     def restore(self, saved: bytes) -> PirClient:
-        return _Client(self._core.restore_client(saved))
+        return CoreClient(self._core.restore_client(saved))
 
     def cost(self, lookups: int) -> PirCost:
         core = self._core
@@ -40,26 +41,3 @@ class Checklist(PirScheme):
             hints=SEED_BYTES + core.hint_count * self.shape.row_bytes + kept_bitmap,
             index=INDEX_BYTES_PER_ROW * self.shape.rows,
         )
-
-
-class _Client(PirClient):
-    def __init__(self, core: _native.ChecklistClient) -> None:
-        self._core = core
-
-    def request(self, rows: RowNumbers, task: Task) -> tuple[bytes, bytes]:
-        return self._core.request(rows, task.random_bytes(SEED_BYTES), control(task))
-
-    def reconstruct(self, offline: bytes, online: bytes, task: Task) -> tuple[Table, Flags]:
-        return self._core.reconstruct(offline, online)
-
-    def save(self) -> bytes:
-        return self._core.save()
-
-    def prepare(self, task: Task) -> None:
-        self._core.refresh_index(control(task))
-
-    def apply_edits(self, rows: RowNumbers, deltas: Table, task: Task) -> None:
-        self._core.apply_edits(rows, deltas, control(task))
-
-    def memory_bytes(self) -> int:
-        return self._core.memory_bytes()

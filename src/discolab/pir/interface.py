@@ -1,7 +1,9 @@
 """What a PIR scheme provides, for one partition. docs/own-scheme.md walks through an example."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 from discolab.arrays import Flags, RowNumbers, Table
 from discolab.errors import InputError
@@ -13,11 +15,12 @@ DUMMY = -1
 
 @dataclass(frozen=True, kw_only=True)
 class PirShape:
-    """One partition. `rows` is a power of two; a scheme may ignore `hint_factor`."""
+    """One partition. `rows` is a power of two; a scheme may ignore the last two."""
 
     rows: int
     row_bytes: int
     hint_factor: int = 28
+    matrix_rows: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +35,13 @@ class PirCost:
     """Downloaded once for each client."""
     index: float = 0
     """The memory that `PirClient.prepare` takes."""
+    state: float = 0
+    """The most that a client holds beside those two."""
+    lifetime: float = 0
+    """The lookups after which `PirClient.is_spent`, if ever."""
+
+    def batches_between_renewals(self, lookups: int) -> float:
+        return max(1, self.lifetime // lookups) if self.lifetime else math.inf
 
 
 class PirClient(ABC):
@@ -50,6 +60,11 @@ class PirClient(ABC):
     def prepare(self, task: Task) -> None:  # noqa: B027
         """Optional work before each discovery that trades memory for speed."""
 
+    def is_spent(self, lookups: int) -> bool:
+        """Whether to fetch new hints before a request for so many rows. The offline server sees
+        that, so it must not depend on which rows were asked for."""
+        return False
+
     def apply_edits(self, rows: RowNumbers, deltas: Table, task: Task) -> None:
         """Follows a table in which each of `rows` was XORed with its delta."""
         raise InputError(f"{type(self).__name__} cannot apply edits")
@@ -62,6 +77,9 @@ class PirClient(ABC):
 class PirScheme(ABC):
     """One object serves all partitions, from several threads at once, so it keeps no state."""
 
+    is_partitioned: ClassVar[bool] = True
+    """False if a lookup costs no more in a larger table, so that one partition is the default."""
+
     def __init__(self, shape: PirShape) -> None:
         self.shape = shape
 
@@ -72,6 +90,10 @@ class PirScheme(ABC):
     @abstractmethod
     def answer(self, table: Table, request: bytes, task: Task) -> bytes:
         """Either server's answer. Raises ProtocolError if the request is malformed."""
+
+    def lookups_claimed(self, request: bytes) -> int:
+        """For a server's limit, where a request's length does not show how much it asks for."""
+        return 0
 
     def answer_change(
         self, rows: RowNumbers, deltas: Table, request: bytes, task: Task
@@ -91,3 +113,16 @@ class PirScheme(ABC):
     @abstractmethod
     def cost(self, lookups: int) -> PirCost:
         """The byte formula, for one request of `lookups` rows."""
+
+    def rows_read(self, lookups: int) -> tuple[float, float]:
+        """By a server, for the hints and for one request. By default as Checklist reads them: a set
+        for each hint and each lookup; or without hints, all the rows."""
+        rows = self.shape.rows
+        if self.cost(lookups).hints:
+            return self.shape.hint_factor * rows, lookups * math.sqrt(rows)
+        return 0, rows
+
+    def options_used(self) -> dict[str, int | None]:
+        """The shape's options as a result shows them."""
+        hint_factor = self.shape.hint_factor if self.cost(0).hints else None
+        return {"hint_factor": hint_factor, "matrix_rows": None}

@@ -46,6 +46,9 @@ class PartitionedClient:
             "Indexing hints", lambda i, task: self._clients[i].prepare(task), len(self._clients)
         )
 
+    def is_spent(self, lookups: int) -> bool:
+        return any(client.is_spent(lookups) for client in self._clients)
+
     def plan(self, rows: RowNumbers, per_partition: int) -> RowNumbers:
         """Shape (rounds, partitions, per_partition): a place in `rows`, or DUMMY, for each slot."""
         seed = self._runner.random_bytes(SEED_BYTES)

@@ -7,11 +7,12 @@ from typing import ClassVar, Literal
 
 from discolab.arrays import Edits, Flags, Items, PhoneNumbers, Table
 from discolab.cuckoo.container import Container
+from discolab.cuckoo.filter import FilterShape
 from discolab.ledger import Ledger, Meter, Party
 from discolab.net.channel import Channel, Handler
 from discolab.net.messages import Kind, Message, Stamp
 from discolab.oprf.interface import Oprf
-from discolab.params import Compression, Design
+from discolab.params import MAX_PARTITION_ROWS, Compression, Design
 from discolab.pir.interface import PirScheme, PirShape
 from discolab.runner import Runner
 from discolab.store.client_state import State
@@ -96,6 +97,24 @@ class Assembly:
     def setting_for(self, users: int) -> "Setting":
         return self.setting(self.protocol.rows_for(self.design, users))
 
+    def pir_for(self, rows: int, label_bytes: int = 0) -> PirScheme:
+        """For a partition of so many buckets."""
+        design = self.design
+        tags = FilterShape(1, design.bucket_size, design.tag_bits).row_bytes
+        shape = PirShape(
+            rows=rows,
+            row_bytes=tags + design.bucket_size * label_bytes,
+            hint_factor=design.hint_factor,
+            matrix_rows=design.matrix_rows,
+        )
+        return self.scheme(shape)
+
+    def partitions_for(self, buckets: int) -> int:
+        partitions = self.design.partitions_for(buckets)
+        if self.design.partitions or self.pir_for(buckets // partitions).is_partitioned:
+            return partitions
+        return max(1, buckets // MAX_PARTITION_ROWS)
+
     def for_layers(self) -> "Assembly":
         """A layer's partitions follow from its own size. Its tags are never short, since a false
         hit on a tombstone would lose a user."""
@@ -160,6 +179,10 @@ class Setting(ABC):
     def most_lookup_bytes(self, contacts: int) -> float:
         """Of a PIR request to one server, without its framing."""
         return 0
+
+    def is_lookup_within(self, request: bytes, contacts: int) -> bool:
+        """Where a short PIR request can ask for a long answer."""
+        return True
 
     def contacts_claimed(self, request: bytes) -> int:
         """Where a lookup's messages state their batch's size."""

@@ -11,6 +11,8 @@ def partitioning(params: Mapping[str, Any], rows: int) -> str:
         f"{counted(params['partitions'], 'partition')} of {counted(rows, 'row')}, "
         f"{counted(params['queries_per_partition'], 'request')} each"
     )
+    if matrix_rows := params.get("matrix_rows"):
+        text += f", in a matrix of {counted(matrix_rows, 'row')}"
     return text + f", hint factor {params['hint_factor']}" * bool(params["hint_factor"])
 
 

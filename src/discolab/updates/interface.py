@@ -23,15 +23,20 @@ class Layer:
 
 @dataclass(frozen=True)
 class Spending:
-    """For one client. `server_rows` are the rows that the servers read."""
+    """For one client. `server_rows` are the rows that the servers read, and `state` is what the
+    client then holds beyond what came down."""
 
     up: float = 0
     down: float = 0
     server_rows: float = 0
+    state: float = 0
 
     def __add__(self, other: "Spending") -> "Spending":
         return Spending(
-            self.up + other.up, self.down + other.down, self.server_rows + other.server_rows
+            self.up + other.up,
+            self.down + other.down,
+            self.server_rows + other.server_rows,
+            self.state + other.state,
         )
 
 
@@ -47,6 +52,9 @@ class Prices(Protocol):
     def hints(self, layer: Layer) -> Spending: ...
 
     def lookups(self, layer: Layer, contacts: int) -> Spending: ...
+
+    def renewal(self, layer: Layer, contacts: int) -> Spending:
+        """Those lookups' share of new hints, if the scheme's get spent."""
 
     def download(self, layer: Layer) -> Spending:
         """A layer whole, as a list of PRF outputs."""
@@ -105,15 +113,17 @@ class UpdateStrategy(ABC):
         """The byte formula, for one sync and its discovery. It follows from the above."""
         prices, (main, *layers) = sync.prices, sync.layers
         update, hints = prices.catalogue(len(sync.layers)), prices.hints(main)
+        by_edits = self.sends_edits and sync.edit_bytes < hints.down
         if main.is_new:
-            by_edits = self.sends_edits and sync.edit_bytes < hints.down
             update += Spending(down=sync.edit_bytes) if by_edits else hints
         # What the client already knew of the older tables holds for all but its new numbers.
         asked = prices.new_contacts if layers and not main.is_new else prices.contacts
-        online, storage = prices.oprf(asked) + prices.lookups(main, asked), hints.down
+        online, storage = prices.oprf(asked) + prices.lookups(main, asked), hints.down + hints.state
+        if by_edits or not main.is_new:
+            update += prices.renewal(main, asked)
         for layer in layers:
             kept = prices.download(layer) if self.downloads_layers else prices.hints(layer)
-            storage += kept.down
+            storage += kept.down + kept.state
             if layer.is_new:
                 update += kept
             if self.downloads_layers:
@@ -122,6 +132,8 @@ class UpdateStrategy(ABC):
                 update += prices.lookups(layer, prices.contacts)
             else:
                 online += prices.lookups(layer, asked)
+            if not layer.is_new:
+                update += prices.renewal(layer, asked)
         return SyncCost(update=update, online=online, client_storage=storage)
 
 

@@ -140,6 +140,9 @@ class Client:
         # Always both buckets: stopping at a hit would show which contacts are registered.
         rows = self._setting.filter.buckets_of(items).ravel()
         plan = self._pir.plan(rows, padding.queries_per_partition)
+        if self._pir.is_spent(len(plan) * padding.queries_per_partition):
+            self._hints = None  # The new ones need the memory.
+            self.set_up()
         buckets, known = self._fetch_rows(rows, plan, meter)
         if self._deferred is not None:
             buckets ^= self._deferred.at(rows)

@@ -7,7 +7,7 @@ import numpy as np
 from discolab.arrays import Edits, Items, PhoneNumbers, Table
 from discolab.ledger import Party
 from discolab.net.channel import Handler
-from discolab.net.messages import COPIES_IN_TRANSIT, Stamp
+from discolab.net.messages import COPIES_IN_TRANSIT, Message, Stamp
 from discolab.protocols.disco import layered
 from discolab.protocols.disco.client import Client
 from discolab.protocols.disco.server import OfflineServer, OnlineServer
@@ -36,8 +36,7 @@ class Disco(FilterSetting):
 
     def resolved(self, habits: Habits) -> dict[str, object]:
         own = {"partitions": self.partitions, "compression": None, **vars(self._padding(habits))}
-        unused = {} if self.table.pir.cost(0).hints else {"hint_factor": None}
-        return super().resolved(habits) | own | unused
+        return super().resolved(habits) | own | self.table.pir.options_used()
 
     def setup_bytes(self, entries: int) -> float:
         return self.table.setup_bytes()
@@ -46,11 +45,17 @@ class Disco(FilterSetting):
         cost = self.table.pir.cost(paper_queries_per_partition(contacts, self.partitions))
         return self.partitions * max(cost.offline_request, cost.online_request)
 
+    def is_lookup_within(self, request: bytes, contacts: int) -> bool:
+        most = paper_queries_per_partition(contacts, self.partitions)
+        parts = Message.decode(request).parts
+        return all(self.table.pir.lookups_claimed(part) <= most for part in parts)
+
     def memory_needs(self, habits: Habits, threads: int) -> dict[str, float]:
         table = self.table
         queues = min(table.pir.shape.rows * _QUEUE_BYTES_PER_ROW, _MAX_QUEUE_BYTES)
+        state = table.partitions * table.pir.cost(self._padding(habits).queries_per_partition).state
         return {
-            "the hints": COPIES_IN_TRANSIT * table.setup_bytes(),
+            "the hints": COPIES_IN_TRANSIT * (table.setup_bytes() + state),
             "the client's index": habits.index * table.partitions * table.pir.cost(0).index,
             "the requests": COPIES_IN_TRANSIT * table.pir_bytes(self._padding(habits)),
             "the threads": threads * queues,

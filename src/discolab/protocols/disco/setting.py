@@ -7,7 +7,7 @@ import numpy as np
 
 from discolab.cuckoo.filter import FilterShape
 from discolab.net.messages import framing_bytes
-from discolab.pir.interface import PirScheme, PirShape
+from discolab.pir.interface import PirScheme
 from discolab.protocols.interface import Assembly
 from discolab.scheduling import queries_per_partition
 from discolab.task import Task
@@ -30,12 +30,7 @@ class TableSetting:
     def of(cls, assembly: Assembly, buckets: int) -> Self:
         design = assembly.design
         shape = FilterShape(buckets, design.bucket_size, design.tag_bits)
-        partition = PirShape(
-            rows=buckets // design.partitions_for(buckets),
-            row_bytes=shape.row_bytes,
-            hint_factor=design.hint_factor,
-        )
-        return cls(shape, assembly.scheme(partition))
+        return cls(shape, assembly.pir_for(buckets // assembly.partitions_for(buckets)))
 
     @property
     def partitions(self) -> int:

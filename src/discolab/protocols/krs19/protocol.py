@@ -16,7 +16,7 @@ from discolab.runner import Runner
 from discolab.store.client_state import State
 
 _UNUSED = (
-    *("pir", "layer_pir", "partitions", "hint_factor"),
+    *("pir", "layer_pir", "partitions", "hint_factor", "matrix_rows"),
     *("padding", "index", "queries_per_partition"),
 )
 

@@ -31,6 +31,7 @@ _SEMI_HONEST = (
 _UNUSED = (
     *("partitions", "hint_factor", "padding", "index", "queries_per_partition", "compression"),
     *("bucket_size", "tag_bits", "load_factor", "merge_every", "layer_pir", "prepare"),
+    "matrix_rows",
 )
 
 

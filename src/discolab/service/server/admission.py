@@ -74,6 +74,7 @@ class Admission:
                 self._admit(client, inputs, self._preparations)
             case Kind.PIR_REQUEST if setting := holdings.settings.get(header.stamp):
                 self._require_few(payload <= setting.most_lookup_bytes(self._most))
+                self._require_few(setting.is_lookup_within(request, self._most))
                 if contacts := setting.contacts_claimed(request):
                     self._admit(client, contacts, self._lookups)
             case Kind.PSI_OFFER:
