@@ -5,7 +5,6 @@
 #include "client/machine.h"
 #include "client/table.h"
 #include "cuckoo/items.h"
-#include "pir/schedule.h"
 
 namespace discolab::client {
 namespace {
@@ -104,7 +103,7 @@ class Disco : public Session {
 
   void admit(const TableShape& shape) {
     admit(kCopiesOfHints * shape.most_hint_bytes() +
-          shape.partitions * shape.pir->working_bytes(context_.options.index));
+          shape.partitions * shape.pir->working_bytes(context_.options));
   }
 
   /// False if the saved hints cannot reach the main filter's version.
@@ -128,8 +127,9 @@ class Disco : public Session {
         continue;
       }
       const uint64_t tag_bits = std::max(design.tag_bits, kLeastLayerTagBits);
+      const PirKind& pir = pir_named(design.layer_pir);
       const TableShape shape({layer.rows, design.bucket_size, tag_bits},
-                             usual_partitions(layer.rows), pir_named(design.layer_pir), design);
+                             pir.usual_partitions(layer.rows), pir, design);
       admit(shape);
       Table table(context_, shape, layer.stamp);
       table.set_up(phase);

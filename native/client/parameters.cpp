@@ -6,6 +6,7 @@
 #include "client/schemes.h"
 #include "client/text.h"
 #include "pir/checklist.h"
+#include "pir/single_pass.h"
 
 namespace discolab::client {
 namespace {
@@ -97,6 +98,9 @@ Parameters decode_parameters(ByteView lines) {
         values.power_of_two("partitions", ceil_div(design.buckets, SetShape::kMaxRows),
                             std::min(design.buckets, kMaxPartitions));
     design.hint_factor = values.number("hint_factor", 1, ChecklistShape::kMaxHintFactor);
+    if (values.has("matrix_rows")) {
+      design.matrix_rows = values.number("matrix_rows", 2, SinglePass::kMaxRows);
+    }
   }
   return {values.choice("role", {"offline", "online"}), design,
           values.number("max_contacts", 0, UINT64_MAX),

@@ -12,10 +12,11 @@ namespace discolab::client {
 struct Design {
   std::string protocol;
   std::string oprf;
-  std::string pir;  // Under krs19, this and the next three are empty or 0.
+  std::string pir;  // Under krs19, this and the next four are empty or 0.
   std::string layer_pir;
   uint64_t partitions = 0;
   uint64_t hint_factor = 0;
+  uint64_t matrix_rows = 0;  // Also 0 for the usual number.
   std::string updates;
   uint64_t buckets = 0;
   uint64_t bucket_size = 0;

@@ -67,21 +67,23 @@ std::string params_json(const Parameters& parameters, const Options& options) {
   const auto of_disco = [&](const std::string& value) {
     return design.is_disco() ? value : "null";
   };
-  return json::object({{"protocol", json::string(design.protocol)},
-                       {"oprf", json::string(design.oprf)},
-                       {"pir", of_disco(json::string(design.pir))},
-                       {"layer_pir", of_disco(json::string(design.layer_pir))},
-                       {"updates", json::string(design.updates)},
-                       {"partitions", of_disco(to_string(design.partitions))},
-                       {"hint_factor", of_disco(to_string(design.hint_factor))},
-                       {"bucket_size", to_string(design.bucket_size)},
-                       {"tag_bits", to_string(design.tag_bits)},
-                       {"buckets", to_string(design.buckets)},
-                       {"keeps_layers", boolean(design.keeps_layers)},
-                       {"max_contacts", to_string(parameters.max_contacts)},
-                       {"idle_seconds", to_string(parameters.idle_seconds)},
-                       {"capacity", to_string(options.capacity)},
-                       {"threads", to_string(options.threads)}});
+  return json::object(
+      {{"protocol", json::string(design.protocol)},
+       {"oprf", json::string(design.oprf)},
+       {"pir", of_disco(json::string(design.pir))},
+       {"layer_pir", of_disco(json::string(design.layer_pir))},
+       {"updates", json::string(design.updates)},
+       {"partitions", of_disco(to_string(design.partitions))},
+       {"hint_factor", of_disco(to_string(design.hint_factor))},
+       {"matrix_rows", design.matrix_rows == 0 ? "null" : to_string(design.matrix_rows)},
+       {"bucket_size", to_string(design.bucket_size)},
+       {"tag_bits", to_string(design.tag_bits)},
+       {"buckets", to_string(design.buckets)},
+       {"keeps_layers", boolean(design.keeps_layers)},
+       {"max_contacts", to_string(parameters.max_contacts)},
+       {"idle_seconds", to_string(parameters.idle_seconds)},
+       {"capacity", to_string(options.capacity)},
+       {"threads", to_string(options.threads)}});
 }
 
 std::string discovery_json(const Discovery& discovery, const Options& options) {

@@ -4,6 +4,8 @@
 
 #include "pir/checklist_client.h"
 #include "pir/dpf_pir.h"
+#include "pir/schedule.h"
+#include "pir/single_pass_client.h"
 
 namespace discolab::client {
 namespace {
@@ -27,11 +29,11 @@ class ChecklistScheme : public PirScheme {
     return sizeof(Block) + shape_.parity_bytes() + shape_.hints / 2 + 64;
   }
 
-  [[nodiscard]] uint64_t working_bytes(bool is_indexed) const override {
-    return is_indexed ? sizeof(uint16_t) * shape_.sets.rows : 0;
+  [[nodiscard]] uint64_t working_bytes(const Options& options) const override {
+    return options.index ? sizeof(uint16_t) * shape_.sets.rows : 0;
   }
 
-  [[nodiscard]] uint64_t answer_bytes(uint64_t request_bytes) const override {
+  [[nodiscard]] uint64_t most_answer_bytes(uint64_t request_bytes) const override {
     return request_bytes / shape_.request_bytes() * shape_.answer_bytes();
   }
 
@@ -81,7 +83,7 @@ class DpfScheme : public PirScheme {
 
   [[nodiscard]] uint64_t most_hint_bytes() const override { return 0; }
 
-  [[nodiscard]] uint64_t answer_bytes(uint64_t request_bytes) const override {
+  [[nodiscard]] uint64_t most_answer_bytes(uint64_t request_bytes) const override {
     return request_bytes / pir_.shape.key_bytes() * pir_.row_bytes;
   }
 
@@ -89,14 +91,46 @@ class DpfScheme : public PirScheme {
   DpfPir pir_;
 };
 
+class SinglePassScheme : public PirScheme {
+ public:
+  SinglePassScheme(uint64_t rows, uint64_t row_bytes, const Design& design)
+      : shape_(rows, row_bytes, design.matrix_rows) {}
+
+  [[nodiscard]] std::unique_ptr<PirClient> from_hints(ByteView hints) const override {
+    return std::make_unique<SinglePassClient>(SinglePassClient::from_hints(shape_, hints));
+  }
+
+  [[nodiscard]] std::unique_ptr<PirClient> restore(ByteView saved) const override {
+    return std::make_unique<SinglePassClient>(SinglePassClient::restore(shape_, saved));
+  }
+
+  [[nodiscard]] uint64_t most_hint_bytes() const override { return shape_.hint_bytes(); }
+
+  /// The permutations are saved too, which takes two more copies.
+  [[nodiscard]] uint64_t working_bytes(const Options& options) const override {
+    const uint64_t lookups = std::max(2 * options.capacity + 1, SinglePassClient::lifetime(shape_));
+    return 3 * SinglePassClient::permutation_bytes(shape_, lookups);
+  }
+
+  [[nodiscard]] uint64_t most_answer_bytes(uint64_t request_bytes) const override {
+    return 8 * request_bytes / shape_.offset_bits * shape_.record_bytes;
+  }
+
+ private:
+  SinglePass shape_;
+};
+
+uint64_t fewest_partitions(uint64_t rows) { return ceil_div(rows, SinglePass::kMaxRecords); }
+
 template <class Scheme>
 std::unique_ptr<PirScheme> make_scheme(uint64_t rows, uint64_t row_bytes, const Design& design) {
   return std::make_unique<Scheme>(rows, row_bytes, design);
 }
 
 constexpr std::array kPirKinds{
-    PirKind{"checklist", make_scheme<ChecklistScheme>},
-    PirKind{"dpf", make_scheme<DpfScheme>},
+    PirKind{"checklist", make_scheme<ChecklistScheme>, usual_partitions},
+    PirKind{"dpf", make_scheme<DpfScheme>, usual_partitions},
+    PirKind{"single-pass", make_scheme<SinglePassScheme>, fewest_partitions},
 };
 
 }  // namespace

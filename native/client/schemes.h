@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "client/options.h"
 #include "client/parameters.h"
 #include "pir/client.h"
 
@@ -20,14 +21,15 @@ class PirScheme {
 
   [[nodiscard]] virtual uint64_t most_hint_bytes() const = 0;
   /// What a client holds beside its hints, at most.
-  [[nodiscard]] virtual uint64_t working_bytes(bool /*is_indexed*/) const { return 0; }
-  /// Of either server's answer, where the online one was sent so many bytes.
-  [[nodiscard]] virtual uint64_t answer_bytes(uint64_t request_bytes) const = 0;
+  [[nodiscard]] virtual uint64_t working_bytes(const Options& /*options*/) const { return 0; }
+  /// Of either server's answer, at most, where the online one was sent so many bytes.
+  [[nodiscard]] virtual uint64_t most_answer_bytes(uint64_t request_bytes) const = 0;
 };
 
 struct PirKind {
   std::string_view name;
   std::unique_ptr<PirScheme> (*make)(uint64_t rows, uint64_t row_bytes, const Design& design);
+  uint64_t (*usual_partitions)(uint64_t rows);
 };
 
 std::vector<std::string_view> pir_names();

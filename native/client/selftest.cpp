@@ -24,6 +24,10 @@ std::vector<Check> selftest(unsigned threads) {
         [](Job& job) { return try_checklist(1 << 12, 9, job); });
   }
   select_aes_backend(chosen);
+  add("SinglePass by tables", 0xd1ab4c5e300bbee9,
+      [](Job& job) { return try_single_pass(1 << 12, 9, job); });
+  add("SinglePass by its PRP", 0x72470d431c047bf8,
+      [](Job& job) { return try_single_pass((1 << 21) + 9, 9, job); });
   add("Cuckoo filter", 0x337966d7a462ca25, [](Job& job) { return try_filter(256, job); });
   const auto add_oprf = [&](const std::string& name, uint64_t digest) {
     add(name, digest, [&](Job& job) { return try_oprf(name, 5, job); });

@@ -136,6 +136,11 @@ Table::Records Table::fetch_rows(std::span<const int64_t> rows, Meter& meter) {
     context_.note("Overflow: the servers saw an extra round, and so that a partition was crowded.");
   }
 
+  const auto is_spent = [&](const auto& pir) {
+    return pir->is_spent(plan.size() / shape_.partitions);
+  };
+  if (std::ranges::any_of(partitions_, is_spent)) set_up(Phase::kClientSetup);
+
   const size_t width = shape_.filter.row_bytes();
   Records fetched{Bytes(rows.size() * width), Bytes(rows.size())};
   for (size_t first = 0; first < plan.size(); first += round_slots) {
@@ -174,7 +179,7 @@ void Table::make_requests(std::span<const int64_t> rows, std::span<const int64_t
 std::vector<Table::Records> Table::exchange_unanswered(Meter& meter) {
   save(meter);
   const uint64_t framing = framing_bytes(shape_.partitions);
-  const uint64_t answer_bytes = shape_.pir->answer_bytes(unanswered_[1].size() - framing);
+  const uint64_t answer_bytes = shape_.pir->most_answer_bytes(unanswered_[1].size() - framing);
   const std::vector<Frame> answers =
       context_.servers.exchange({unanswered_[0], unanswered_[1]}, framing + answer_bytes, meter);
   std::vector<Records> records;

@@ -9,6 +9,7 @@
 #include "oprf/base_server.h"
 #include "oprf/dh.h"
 #include "pir/checklist_client.h"
+#include "pir/single_pass_client.h"
 
 namespace discolab::client {
 namespace {
@@ -95,6 +96,24 @@ Trial try_checklist(uint64_t rows, uint64_t lookups, Job& job) {
   for (size_t i = 0; i < lookups; ++i) {
     trial.is_right &= std::memcmp(table[wanted[i]], &records.rows[i * kRowBytes], kRowBytes) == 0;
   }
+  trial.digest = digest_of(requests.online) ^ digest_of(client.save());
+  return trial;
+}
+
+Trial try_single_pass(uint64_t rows, uint64_t lookups, Job& job) {
+  const SinglePass shape(rows, 1, 2);
+  const std::vector<Block> memory = random_blocks(ceil_div(rows, sizeof(Block)));
+  const Rows table{bytes_of(memory).data(), rows, 1};
+  std::vector<int64_t> wanted(lookups);
+  for (size_t i = 0; i < lookups; ++i) wanted[i] = static_cast<int64_t>(memory[i].low % rows);
+  auto client =
+      SinglePassClient::from_hints(shape, shape.make_hints(table, kServerSeed, job).as<uint8_t>());
+  const auto requests = client.request(wanted, kClientSeed, job);
+  const auto records = client.reconstruct(shape.answer(table, requests.offline, job),
+                                          shape.answer(table, requests.online, job));
+  Trial trial;
+  trial.is_right =
+      std::ranges::equal(wanted, records.rows, {}, [&](int64_t row) { return *table[row]; });
   trial.digest = digest_of(requests.online) ^ digest_of(client.save());
   return trial;
 }

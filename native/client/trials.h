@@ -25,6 +25,7 @@ struct Trial {
 
 Trial try_aes(uint64_t blocks, Job& job);
 Trial try_checklist(uint64_t rows, uint64_t lookups, Job& job);
+Trial try_single_pass(uint64_t rows, uint64_t lookups, Job& job);
 Trial try_filter(uint64_t buckets, Job& job);
 
 /// Any with a key. One with a base phase takes at most a piece's inputs.

@@ -103,7 +103,7 @@ def test_under_a_seed_both_clients_catch_up_in_the_same_bytes(client, build, upd
 
 
 @pytest.mark.parametrize("client", ["host", "arm64"], indirect=True)
-@pytest.mark.parametrize("pir", ["dpf"])
+@pytest.mark.parametrize("pir", ["dpf", "single-pass"])
 def test_under_a_seed_both_clients_run_the_other_schemes_in_the_same_bytes(client, build, pir):
     db = build(oprf="none", pir=pir, pad_to=3000)
     assert len(assert_same_as_python(client, db, CONTACTS, state=True)["matches"]) == 5
@@ -112,12 +112,24 @@ def test_under_a_seed_both_clients_run_the_other_schemes_in_the_same_bytes(clien
     assert [match["number"] for match in found["matches"]] == phones(range(96, 101))
 
 
-@pytest.mark.parametrize(("pir", "layer_pir"), [("checklist", "dpf"), ("dpf", "checklist")])
+@pytest.mark.parametrize(("pir", "layer_pir"), [("checklist", "dpf"), ("dpf", "single-pass")])
 def test_layers_may_have_a_scheme_of_their_own(client, build, pir, layer_pir):
     db = build(oprf="none", updates="extra-db", pir=pir, layer_pir=layer_pir)
     discolab.update(db, add=[phone(100)], remove=[phone(95)])
     with serving(db, tls=False) as servers:
         assert client.registered(CONTACTS, servers) == list(range(96, 101))
+
+
+def test_both_clients_renew_spent_hints_in_the_same_bytes(client, build):
+    with_prp = {"matrix_rows": 2, "bucket_size": 1, "load_factor": 0.01, "pad_to": 20_000}
+    db = build(oprf="none", pir="single-pass", partitions=None, **with_prp)
+    for capacity, gets_hints in (2**15 - 16, True), (16, False), (16, True):
+        found = assert_same_as_python(client, db, CONTACTS, state=True, capacity=capacity)
+        assert len(found["matches"]) == 5
+        assert (
+            any(c["step"] == "hints" and c["bytes_sent"] > 2**20 for c in found["costs"])
+            == gets_hints
+        )
 
 
 def test_both_clients_name_the_same_contacts_as_undetermined(client, build):
