@@ -109,7 +109,9 @@ class SinglePassScheme : public PirScheme {
   /// The permutations are saved too, which takes two more copies.
   [[nodiscard]] uint64_t working_bytes(const Options& options) const override {
     const uint64_t lookups = std::max(2 * options.capacity + 1, SinglePassClient::lifetime(shape_));
-    return 3 * SinglePassClient::permutation_bytes(shape_, lookups);
+    // For each cell of a batch: its offsets and columns, and both servers' answers.
+    const uint64_t batch = 2 * options.capacity * shape_.rows * (16 + 2 * shape_.record_bytes);
+    return 3 * SinglePassClient::permutation_bytes(shape_, lookups) + batch;
   }
 
   [[nodiscard]] uint64_t most_answer_bytes(uint64_t request_bytes) const override {

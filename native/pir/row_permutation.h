@@ -32,7 +32,8 @@ class RowPermutation {
   [[nodiscard]] uint32_t at(uint32_t place) const;
 
   /// A sparse record follows the value's cycle, and so needs no second map. While the swaps are few
-  /// beside the size, that is one or two steps on average.
+  /// beside the size, that is a step or two on average. Looking one record up k times makes a
+  /// cycle of k, though.
   [[nodiscard]] uint32_t place_of(uint32_t value) const;
 
   void swap(uint32_t first, uint32_t second);

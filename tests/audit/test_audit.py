@@ -33,7 +33,7 @@ def edited_example(folder, old, new):
     return f"{folder}/mine.py:SquareRootXor"
 
 
-@pytest.mark.parametrize("pir", ["checklist", "dpf"])
+@pytest.mark.parametrize("pir", ["checklist", "dpf", "single-pass"])
 def test_a_shipped_scheme_passes(pir):
     result = discolab.audit(pir=pir, oprf="none", **QUICK)
     assert (result.passed, result.skipped) == (True, ()), str(result)

@@ -1,13 +1,13 @@
 import itertools
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from support import cli
 
 import discolab
 from discolab import InputError
-from discolab.registry import UPDATES, choices_for
+from discolab.registry import PIR_SCHEMES, UPDATES, choices_for
 
 OPRFS = ("dh", "nr-ecc", "gc-lowmc", "gc-aes")
 
@@ -17,19 +17,20 @@ def brute_force(deployment, storage, latency):
     buckets = discolab.cost(**deployment).params["buckets"]
     oprfs = [deployment["oprf"]] if "oprf" in deployment else OPRFS
     strategies = choices_for("disco", UPDATES)[: None if deployment["change_rate"] else 1]
-    for power, index, oprf, updates in itertools.product(
-        range(15), (True, False), oprfs, strategies
+    schemes = [deployment["pir"]] if "pir" in deployment else PIR_SCHEMES.built_in
+    for power, index, oprf, updates, pir in itertools.product(
+        range(15), (True, False), oprfs, strategies, schemes
     ):
         if 2**power <= buckets:
             parts = {"partitions": 2**power, "index": index, "oprf": oprf, "updates": updates}
-            result = discolab.cost(**deployment | parts)
+            result = discolab.cost(**deployment | parts | {"pir": pir})
             wait = sum(wait.seconds for wait in result.phases if wait.phase in ("base", "online"))
             if result.client_state_bytes <= storage and wait <= latency:
                 dollars = result.dollars_per_year["total"]
                 yield {"dollars": dollars, "latency": wait, "storage": result.client_state_bytes}
 
 
-@settings(max_examples=8)
+@settings(max_examples=8, phases=[Phase.explicit, Phase.generate])
 @example(
     deployment={"users": 10**7, "contacts": 999, "network": "lan", "change_rate": 0},
     storage=2**27,
@@ -42,6 +43,7 @@ def brute_force(deployment, storage, latency):
             "users": st.sampled_from([10**3, 10**7, 2**27, 2**31]),
             "contacts": st.integers(1, 3000),
             "oprf": st.sampled_from(OPRFS),
+            "pir": st.sampled_from(list(PIR_SCHEMES.built_in)),
             "network": st.sampled_from(["wifi", "krs19-lte"]),
             "change_rate": st.sampled_from([0, 0.001]),
         }
@@ -70,7 +72,7 @@ def test_the_planner_agrees_with_brute_force(deployment, storage, latency, aim):
 
 
 def test_a_latency_limit_is_paid_for_with_partitions():
-    options = {"users": "2^30", "network": "wifi"}
+    options = {"users": "2^30", "network": "wifi", "pir": "checklist"}
     free, hurried = (discolab.plan(**options, max_latency=limit).best for limit in (None, 0.7))
     assert hurried.partitions > free.partitions
     assert hurried.dollars_per_year > free.dollars_per_year
@@ -83,15 +85,17 @@ def test_what_is_given_is_kept_and_no_oprf_is_dropped_unasked():
 
 
 def test_each_influence_is_a_new_plan():
-    plan = discolab.plan(users="2^30")
+    parts = {"pir": "checklist", "oprf": "dh"}
+    plan = discolab.plan(users="2^30", **parts)
     first = plan.influences[0]
     assert first.input in ("users", "reinstall_rate")
     (users,) = (each for each in plan.influences if each.input == "users")
-    assert users.doubled == discolab.plan(users="2^31").best.dollars_per_year
+    assert users.doubled == discolab.plan(users="2^31", **parts).best.dollars_per_year
 
 
 def test_an_impossible_limit_is_named_with_the_least_possible():
-    done = cli("plan", "--users", "2^31", "--max-storage", "1MiB", "--max-latency", "1min")
+    limits = ("--max-storage", "1MiB", "--max-latency", "1min")
+    done = cli("plan", "--users", "2^31", "--pir", "checklist", *limits)
     assert done.returncode == 2
     assert "max_storage is 1.00 MiB, and the least is" in done.stderr
     assert "max_latency" not in done.stderr

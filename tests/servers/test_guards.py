@@ -14,6 +14,7 @@ import discolab
 from discolab import InputError, ProtocolError
 from discolab.net.addresses import Address
 from discolab.net.messages import NO_STAMP, Header, Kind, Message, refusal_for
+from discolab.pir.single_pass import SinglePass
 from discolab.protocols.evaluation import Evaluator
 from discolab.protocols.hello import HELLO
 from discolab.service.server import admission, conversation
@@ -101,6 +102,21 @@ def test_requests_are_refused_while_too_many_bytes_are_held(build, monkeypatch):
                 assert b"busy" in reply_to(line, data).parts[0]
         time.sleep(0.3)
         assert works(servers)
+
+
+def test_answers_that_nobody_reads_stop_at_the_limit(build, monkeypatch):
+    monkeypatch.setattr(conversation, "MOST_BYTES_HELD", 2**24)
+    made, db = [], build(pir="single-pass")
+    monkeypatch.setattr(SinglePass, "make_hints", lambda *_: made.append(1) or bytes(2**24 + 1))
+    request = Message(Kind.HINT_REQUEST, Database.open(db).stamp).encode()
+    options = {"role": "offline", "hints_at_once": 1, "threads": 1}
+    with discolab.serve(db, **options) as server, ExitStack() as lines:
+        for line in [lines.enter_context(socket_to(server.address)) for _ in range(12)]:
+            line.sendall(request)
+        while not made:
+            time.sleep(0.05)
+        time.sleep(1)
+        assert len(made) == 1
 
 
 def test_a_batch_that_is_always_refused_does_not_wedge_the_state(build, tmp_path):
@@ -231,8 +247,8 @@ def test_plain_tcp_beyond_loopback_needs_the_flag(build, monkeypatch):
         (claiming(2**60), "the limit is"),
         (refusal_for(ValueError("\x1b[2Jgone\n")), r"refused: \?\[2Jgone\?$"),
         (
-            Message(Kind.PARAMETERS, NO_STAMP, [b"role=offline\nbuckets=3\n"]).encode(),
-            "power of two",
+            Message(Kind.PARAMETERS, NO_STAMP, [b"role=offline\nbuckets=0\n"]).encode(),
+            "buckets is '0'",
         ),
     ],
     ids=["silence", "garbage", "huge", "escapes", "parameters"],

@@ -8,6 +8,7 @@ from discolab.cli.options import option
 from discolab.cli.output import call_and_print
 
 
+@options.taking(options.filter_options, options.pir_psi_options)
 def build(
     context: typer.Context,
     users: Annotated[
@@ -24,15 +25,6 @@ def build(
     updates: options.Updates = None,
     layer_pir: options.LayerPir = None,
     merge_every: options.MergeEvery = None,
-    partitions: options.Partitions = None,
-    hint_factor: options.HintFactor = None,
-    matrix_rows: options.MatrixRows = None,
-    bucket_size: options.BucketSize = None,
-    tag_bits: options.TagBits = None,
-    load_factor: options.LoadFactor = None,
-    bin_factor: options.BinFactor = None,
-    block_size: options.BlockSize = None,
-    table_hashes: options.TableHashes = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:

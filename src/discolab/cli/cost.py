@@ -19,12 +19,6 @@ def _deployment(
     updates: Annotated[str | None, option("NAME", "As in build, or the protocol's own.")] = None,
     layer_pir: options.LayerPir = None,
     merge_every: options.MergeEvery = None,
-    partitions: options.Partitions = None,
-    hint_factor: options.HintFactor = None,
-    matrix_rows: options.MatrixRows = None,
-    bucket_size: options.BucketSize = None,
-    tag_bits: options.TagBits = None,
-    load_factor: options.LoadFactor = None,
     padding: options.Padding = None,
     index: options.Index = None,
     network: Annotated[
@@ -62,7 +56,7 @@ def _deployment(
 ) -> None: ...
 
 
-@taking(_deployment)
+@taking(_deployment, options.filter_options, options.pir_psi_options, options.variant_options)
 def cost(
     context: typer.Context,
     protocol: Annotated[
@@ -83,17 +77,12 @@ def cost(
     compression: options.Compression = None,
     prefixes: Annotated[str | None, option("N", "krs19-prefix's filters. Default: 256.")] = None,
     own_prefixes: Annotated[str | None, option("N", "Those a client holds. Default: 4.")] = None,
-    bin_factor: options.BinFactor = None,
-    block_size: options.BlockSize = None,
-    table_hashes: options.TableHashes = None,
-    server_count: options.ServerCount = None,
-    without: options.Without = None,
 ) -> None:
     """Model bytes, seconds and dollars, at any size."""
     call_and_print(discolab.cost, context)
 
 
-@taking(_deployment)
+@taking(_deployment, options.filter_options)
 def plan(
     context: typer.Context,
     max_storage: Annotated[str | None, option("SIZE", "The client's, such as 100MiB.")] = None,

@@ -9,6 +9,7 @@ from discolab.cli.options import option
 from discolab.cli.output import call_and_print
 
 
+@options.taking(options.filter_options)
 def device(
     context: typer.Context,
     config: options.Config = None,
@@ -43,12 +44,6 @@ def device(
         str | None, option("NAME", "gc-lowmc (default), nr-ecc, gc-aes, dh or none.")
     ] = None,
     pir: Annotated[str | None, option("NAME", "checklist (default), single-pass or dpf.")] = None,
-    partitions: options.Partitions = None,
-    hint_factor: options.HintFactor = None,
-    matrix_rows: options.MatrixRows = None,
-    bucket_size: options.BucketSize = None,
-    tag_bits: options.TagBits = None,
-    load_factor: options.LoadFactor = None,
     padding: options.Padding = None,
     index: options.Index = None,
     prepare: options.Prepare = None,

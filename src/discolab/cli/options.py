@@ -89,19 +89,43 @@ Index = Annotated[
 ]
 
 
-def taking(shared: Callable[..., None]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def filter_options(
+    partitions: Partitions = None,
+    hint_factor: HintFactor = None,
+    matrix_rows: MatrixRows = None,
+    bucket_size: BucketSize = None,
+    tag_bits: TagBits = None,
+    load_factor: LoadFactor = None,
+) -> None:
+    """The filter, and how PIR reads it."""
+
+
+def pir_psi_options(
+    bin_factor: BinFactor = None,
+    block_size: BlockSize = None,
+    table_hashes: TableHashes = None,
+) -> None:
+    """PIR-PSI's table and bins."""
+
+
+def variant_options(
+    server_count: ServerCount = None,
+    without: Without = None,
+) -> None:
+    """PIR-PSI's variants for one process."""
+
+
+def taking(*shared: Callable[..., None]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Gives a command the options of `shared` too. It finds all the values in its context."""
 
     def extend(command: Callable[..., None]) -> Callable[..., None]:
         def extended(context: typer.Context, **_: object) -> None:
             command(context)
 
-        parameters = [
-            *signature(command).parameters.values(),
-            *signature(shared).parameters.values(),
-        ]
+        sources = (command, *shared)
+        parameters = [each for source in sources for each in signature(source).parameters.values()]
         vars(extended)["__signature__"] = Signature(parameters)
-        extended.__annotations__ = {**command.__annotations__, **shared.__annotations__}
+        extended.__annotations__ = {each.name: each.annotation for each in parameters}
         extended.__name__, extended.__doc__ = command.__name__, command.__doc__
         return extended
 

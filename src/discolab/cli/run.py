@@ -8,6 +8,7 @@ from discolab.cli.options import option
 from discolab.cli.output import call_and_print
 
 
+@options.taking(options.filter_options, options.pir_psi_options, options.variant_options)
 def run(
     context: typer.Context,
     config: options.Config = None,
@@ -21,21 +22,10 @@ def run(
     oprf: options.Oprf = None,
     pir: options.Pir = None,
     updates: options.Updates = None,
-    partitions: options.Partitions = None,
-    hint_factor: options.HintFactor = None,
-    matrix_rows: options.MatrixRows = None,
-    bucket_size: options.BucketSize = None,
-    tag_bits: options.TagBits = None,
-    load_factor: options.LoadFactor = None,
     padding: options.Padding = None,
     index: options.Index = None,
     prepare: options.Prepare = None,
     compression: options.Compression = None,
-    bin_factor: options.BinFactor = None,
-    block_size: options.BlockSize = None,
-    table_hashes: options.TableHashes = None,
-    server_count: options.ServerCount = None,
-    without: options.Without = None,
     network: options.Network = None,
     rounds: Annotated[str | None, option("R", "Discoveries on one set of hints.")] = None,
     seed: Annotated[str | None, option("S", "Makes the run repeatable, and no key secret.")] = None,

@@ -36,6 +36,7 @@ def update(
     call_and_print(discolab.update, context)
 
 
+@options.taking(options.filter_options)
 def simulate(
     context: typer.Context,
     users: options.Users = None,
@@ -65,12 +66,6 @@ def simulate(
     ] = None,
     oprf: options.Oprf = None,
     pir: options.Pir = None,
-    partitions: options.Partitions = None,
-    hint_factor: options.HintFactor = None,
-    matrix_rows: options.MatrixRows = None,
-    bucket_size: options.BucketSize = None,
-    tag_bits: options.TagBits = None,
-    load_factor: options.LoadFactor = None,
     seed: Annotated[str | None, option("S", "Makes it repeatable.")] = None,
     as_json: options.Json = False,
 ) -> None:

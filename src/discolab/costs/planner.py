@@ -9,7 +9,7 @@ from typing import Any
 from discolab.costs.estimate import Estimate, estimate
 from discolab.costs.links import link_of
 from discolab.costs.params import PlanParams
-from discolab.costs.profiles import find_profile
+from discolab.costs.profiles import default_profile, find_profile
 from discolab.costs.seconds import is_timed
 from discolab.errors import InputError
 from discolab.oprf.krs19 import OTHER_LOWMC
@@ -127,6 +127,7 @@ def _trade_off(candidate: Candidate) -> tuple[float, ...]:
 
 
 def _candidates(params: PlanParams) -> Iterator[Candidate]:
+    params = params.model_copy(update={"machine": params.machine or default_profile()})
     for values in itertools.product(*_open_choices(params).values()):
         choices = dict(zip(_CHOICES, values, strict=True))
         if not choices["index"] or "index" in params.model_fields_set or _has_index(choices["pir"]):

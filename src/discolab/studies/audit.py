@@ -12,9 +12,7 @@ from discolab.auditing.lookups import SERVERS, check_lookups
 from discolab.auditing.order import check_order
 from discolab.auditing.params import AuditParams
 from discolab.auditing.stage import Stage
-from discolab.cuckoo.filter import FilterShape
 from discolab.errors import InputError, ProtocolError
-from discolab.pir.interface import PirShape
 from discolab.protocols.interface import Assembly
 from discolab.registry import assemble, combination_of
 from discolab.report.progress import progress_bars
@@ -93,11 +91,9 @@ def _experiments(
     if has_pir:
         buckets = params.buckets_for(params.users)
         usual_rows = buckets // usual.design.partitions_for(buckets)
-        row_bytes = FilterShape(1, params.bucket_size, params.tag_bits).row_bytes
         for rows in dict.fromkeys((*_TINY_ROWS, usual_rows)):
-            shape = PirShape(rows=rows, row_bytes=row_bytes, hint_factor=params.hint_factor)
-            experiment = partial(_audit_pir, params, assembly, shape)
-            add_tiny(f"PIR, {counted(rows, 'row')}", partial(assembly.scheme, shape), experiment)
+            experiment = partial(_audit_pir, params, assembly, rows)
+            add_tiny(f"PIR, {counted(rows, 'row')}", partial(assembly.pir_for, rows), experiment)
 
     tiny = tiny_scene(_partitioned(assembly, _TINY_PARTITIONS))
     add_tiny(
@@ -117,16 +113,14 @@ def _partitioned(assembly: Assembly, partitions: int) -> Assembly:
     return replace(assembly, design=assembly.design.model_copy(update={"partitions": partitions}))
 
 
-def _audit_pir(
-    params: AuditParams, assembly: Assembly, shape: PirShape, stage: Stage
-) -> Iterator[Check]:
-    scheme = assembly.scheme(shape)
+def _audit_pir(params: AuditParams, assembly: Assembly, rows: int, stage: Stage) -> Iterator[Check]:
+    scheme = assembly.pir_for(rows)
     correctness, *others = check_conformance(scheme, stage)
     yield from (correctness, *others)
     if correctness.passed:
-        is_tiny = shape.rows <= max(_TINY_ROWS)
+        is_tiny = rows <= max(_TINY_ROWS)
         trials = params.share_of_trials(1 if is_tiny else 16)
         for server in SERVERS:
             yield from check_lookups(scheme, server, trials, stage)
-        if shape.rows == max(_TINY_ROWS):
+        if rows == max(_TINY_ROWS):
             yield check_order(scheme, params.share_of_trials(16), stage)

@@ -13,7 +13,7 @@ import numpy as np
 from discolab.arrays import Flags, PhoneNumbers
 from discolab.contacts import AddressBook, address_book_from, read_address_book
 from discolab.costs.links import link_named
-from discolab.errors import InputError
+from discolab.errors import InputError, ProtocolError
 from discolab.ledger import Ledger, LinkKind, Party
 from discolab.machine import require_memory
 from discolab.net.channel import Channel
@@ -161,7 +161,11 @@ def _after_a_greeting(phone: _Phone, channel: TcpChannel) -> Outcome:
             )
     if params.pir is not None and lasting_name(params.pir) != served.pir:
         raise InputError(f"pir is {params.pir!r}, but the servers run {served.pir}")
-    setting = phone.assembly(served, "the servers' database").setting(terms.buckets)
+    assembly = phone.assembly(served, "the servers' database")
+    try:
+        setting = assembly.setting(terms.buckets)
+    except InputError as error:
+        raise ProtocolError(f"in a server's parameters, {error}") from None
     return phone.discover(setting, greeting.stamp, channel, keeps_layers=bool(terms.keeps_layers))
 
 

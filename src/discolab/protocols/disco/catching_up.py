@@ -8,6 +8,7 @@ import numpy as np
 from discolab.arrays import Edits, Flags, Items
 from discolab.errors import InputError, ProtocolError
 from discolab.ledger import Phase
+from discolab.machine import require_memory
 from discolab.net.messages import Kind, Message, Stamp
 from discolab.protocols.catalogue import Catalogue, Listing, ask_for_catalogue
 from discolab.protocols.disco.client import Client
@@ -115,6 +116,8 @@ def _layer(
     if listed.is_list:
         return DownloadedLayer(_download(link, state, name, listed, phase))
     setting = TableSetting.of(assembly.for_layers(), listed.rows)
+    needed = setting.setup_bytes() + setting.partitions * setting.pir.cost(0).state
+    require_memory({"an update database's hints": needed}, "use a larger machine")
     client = Client(setting, listed.stamp, link, state.keeper(name))
     if (saved := state.hints(name)) and saved.stamp == listed.stamp:
         with state.blaming(name):

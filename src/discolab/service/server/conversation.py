@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
+import threading
+import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from discolab.errors import DiscolabError, ProtocolError
@@ -20,6 +23,7 @@ MOST_BYTES_HELD = 2**31
 """Of requests and answers, over all connections."""
 
 _LINGER_SECONDS = 2
+_POLL_SECONDS = 0.1
 
 log = logging.getLogger("discolab.serve")
 
@@ -37,6 +41,7 @@ class Shared:
     """A hello may wait for a new version to load, and must not keep others waiting."""
     peer: Route | None
     bytes_held: int = 0
+    holding: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Conversation:
@@ -52,6 +57,7 @@ class Conversation:
         self._reader = reader
         self._writer = writer
         self._held = 0
+        self._is_over = False
 
     async def run(self) -> None:
         """Until the client leaves, stalls, or sends what is no message."""
@@ -67,10 +73,12 @@ class Conversation:
             async with asyncio.timeout(_LINGER_SECONDS):
                 await self._writer.wait_closed()
         finally:
-            self._hold(-self._held)
+            with self._shared.holding:
+                self._shared.bytes_held -= self._held
+                self._is_over = True
 
     async def dismiss(self, error: ProtocolError) -> None:
-        await self._send(refusal_for(error))
+        await self._send(self._holding(refusal_for(error)))
         # To close with bytes unread would reset the connection, and lose the reason.
         with suppress(TimeoutError):
             async with asyncio.timeout(_LINGER_SECONDS):
@@ -106,7 +114,7 @@ class Conversation:
             await self._send(reply)
             return
         # One piece ahead: work and link overlap, and a slow reader holds no worker.
-        next_piece = partial(next, reply.pieces(shared.params.threads), b"")
+        next_piece = partial(self._next_piece, reply.pieces(shared.params.threads))
         upcoming = in_thread(shared.hint_workers, next_piece)
         try:
             while piece := await upcoming:
@@ -115,12 +123,26 @@ class Conversation:
         finally:
             upcoming.cancel()
 
+    def _next_piece(self, pieces: Iterator[bytes]) -> bytes:
+        """Waits for room first: many requests can arrive before any of their answers exists."""
+        deadline = time.monotonic() + self._shared.params.idle_seconds
+        while self._shared.bytes_held > MOST_BYTES_HELD:
+            if self._is_over or time.monotonic() > deadline:
+                raise ConnectionAbortedError  # A refusal cannot follow half a message.
+            time.sleep(_POLL_SECONDS)
+        return self._holding(next(pieces, b""))
+
     def _reply(self, header: Header, request: bytes) -> bytes | Streamed:
+        reply = self._work_on(header, request)
+        return self._holding(reply) if isinstance(reply, bytes) else reply
+
+    def _work_on(self, header: Header, request: bytes) -> bytes | Streamed:
         shared = self._shared
         try:
             if header.kind is Kind.HELLO:
                 Message.decode(request).expect(Kind.HELLO, NO_STAMP, 0)
                 return shared.editions.newest().greeting.encode()
+            self._require_room()  # Again, after the wait for a worker.
             edition = shared.editions.holding(header)
             shared.admission.check(self._client, header, request, edition.holdings)
             return after_consulting(edition.dispatcher.handle(request), shared.peer)
@@ -130,7 +152,7 @@ class Conversation:
             return refusal_for(error)
 
     async def _send(self, data: bytes) -> None:
-        self._hold(len(data))
+        """`data` is held, until it has left."""
         for start in range(0, len(data), STEP_BYTES):
             self._writer.write(data[start : start + STEP_BYTES])
             async with asyncio.timeout(self._shared.params.idle_seconds):
@@ -141,6 +163,12 @@ class Conversation:
         if self._shared.bytes_held > MOST_BYTES_HELD:
             raise ProtocolError("it is busy; try again later")
 
+    def _holding(self, data: bytes) -> bytes:
+        self._hold(len(data))
+        return data
+
     def _hold(self, count: int) -> None:
-        self._held += count
-        self._shared.bytes_held += count
+        with self._shared.holding:
+            if not self._is_over:  # A worker may finish after its client has gone.
+                self._held += count
+                self._shared.bytes_held += count
