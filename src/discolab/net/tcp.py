@@ -3,6 +3,7 @@
 import math
 import socket
 import ssl
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -54,10 +55,20 @@ class _Line:
         self._most_bytes = available_memory() // COPIES_IN_TRANSIT
         self._socket: socket.socket | None = None
         self._last_used = 0.0
+        self._in_use = threading.RLock()
+        self._is_cut = False
 
     def ask(self, request: bytes) -> bytes:
+        with self._in_use:
+            try:
+                return self._ask(request)
+            finally:
+                if self._is_cut:
+                    self.close()
+
+    def _ask(self, request: bytes) -> bytes:
         # From the request, since the server may finish long before its answer has arrived.
-        if (start := time.monotonic()) - self._last_used > self.idle_seconds / 2:
+        if (start := time.monotonic()) - self._last_used > self.idle_seconds / 2 or self._is_cut:
             self.close()
         try:
             connection = self._socket or self._open()
@@ -73,12 +84,17 @@ class _Line:
         return answer
 
     def close(self) -> None:
-        """From any thread: it also wakes one that is waiting."""
+        """From any thread. One that is waiting wakes, and closes the socket itself: otherwise it
+        could go on to read whichever file gets that descriptor next."""
+        self._is_cut = True
         if (connection := self._socket) is not None:
-            self._socket = None
             with suppress(OSError):
                 socket.socket.shutdown(connection, socket.SHUT_RDWR)
-            connection.close()
+        if self._in_use.acquire(blocking=False):
+            if self._socket is not None:
+                self._socket.close()
+            self._socket, self._is_cut = None, False
+            self._in_use.release()
 
     def _open(self) -> socket.socket:
         """The socket is stored before each wait, so that `close` can end it."""
@@ -90,7 +106,7 @@ class _Line:
                 break
             except OSError:
                 connection.close()
-                if place is places[-1] or self._socket is None:
+                if place is places[-1] or self._is_cut:
                     raise
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if tls := self._route.tls:

@@ -25,7 +25,6 @@ from discolab.phones.emulator import Emulator
 from discolab.phones.interface import CLIENT, USUAL_BINARY, Phone, check_binary
 from discolab.phones.medians import medians_of
 from discolab.phones.params import NOT_FOR_DEVICE, DeviceParams
-from discolab.service.population import in_batches, invent_users
 from discolab.phones.reports import Machine, self_test
 from discolab.phones.series import Run, Series, kinds_of_runs
 from discolab.plugins import is_plug_in_file
@@ -37,6 +36,7 @@ from discolab.results.device import DeviceResult
 from discolab.results.servers import Certificates
 from discolab.runner import Runner
 from discolab.service.building import Built, build_database
+from discolab.service.population import in_batches, invent_users
 from discolab.store.files import as_path
 from discolab.store.new_database import new_database
 from discolab.studies.certify import certify
