@@ -31,7 +31,7 @@ py::bytes answer_keys(const DpfPir& self, const Array<uint8_t>& table, const py:
 
 }  // namespace
 
-void bind_dpf(py::module_& module) {
+void bind_dpf(const py::module_& module) {
   py::class_<DpfPir>(module, "DpfPir")
       .def(py::init<uint64_t, uint64_t>(), "rows"_a, "row_bytes"_a)
       .def_property_readonly("key_bytes", [](const DpfPir& self) { return self.shape.key_bytes(); })
