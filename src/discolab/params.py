@@ -86,6 +86,8 @@ class Params(BaseModel):
             return cls.model_validate(given)
         except ValidationError as error:
             first = error.errors()[0]
+            if not first["loc"]:  # A lone surrogate, as from a shell in another encoding.
+                raise ParameterError(f"there is no parameter {first['input']!r:.80}") from None
             names = [*cls.model_fields, *(name for name in also_known if name not in values)]
             raise ParameterError(_explain(first, names), str(first["loc"][0])) from None
 

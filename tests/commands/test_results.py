@@ -17,7 +17,7 @@ def run():
 def test_the_public_names_are_the_documented_ones():
     functions = {"bench", "build", "demo", "discover", "run", "schedule"}
     functions |= {"cost", "plan", "reproduce", "simulate", "summarize", "sweep", "update"}
-    functions |= {"certify", "cuckoo_failures", "device", "serve"}
+    functions |= {"audit", "certify", "cuckoo_failures", "device", "serve"}
     assert set(discolab.__all__) == functions | {"DiscolabError", "InputError", "ProtocolError"}
     assert all(getattr(discolab, name).__doc__ for name in discolab.__all__)
     assert all(hasattr(discolab.parts, name) for name in discolab.parts.__all__)

@@ -101,3 +101,12 @@ def test_a_report_with_an_impossible_amount_is_refused(field, value, tmp_path):
         holder[field] = value
     with pytest.raises(ProtocolError, match="printed no report"):
         phones.measure(tmp_path, {"--servers": json.dumps(report).encode() + phones.DONE})
+
+
+def test_a_name_that_is_not_text_is_refused(results):
+    label = json.loads((results / "sweep.json").read_text()) | {"\ud800": 1}
+    (results / "sweep.json").write_bytes(mutation.sealed_document(json.dumps(label)))
+    with pytest.raises(InputError, match="a field's name is not text"):
+        discolab.summarize(results)
+    with pytest.raises(InputError, match="there is no parameter"):
+        discolab.run(**{"\ud800": 1})

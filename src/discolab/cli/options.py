@@ -119,8 +119,8 @@ def taking(*shared: Callable[..., None]) -> Callable[[Callable[..., None]], Call
     """Gives a command the options of `shared` too. It finds all the values in its context."""
 
     def extend(command: Callable[..., None]) -> Callable[..., None]:
-        def extended(context: typer.Context, **_: object) -> None:
-            command(context)
+        def extended(**values: object) -> None:
+            command(**{name: values[name] for name in signature(command).parameters})
 
         sources = (command, *shared)
         parameters = [each for source in sources for each in signature(source).parameters.values()]

@@ -46,7 +46,8 @@ class Document(BaseModel):
         try:
             return cls.model_validate(content)
         except ValidationError as error:
-            fault = f"its field {error.errors()[0]['loc'][0]} is wrong"
+            place = error.errors()[0]["loc"]
+            fault = f"its field {place[0]} is wrong" if place else "a field's name is not text"
             raise damaged(path, fault, cls.REMEDY) from None
 
 
