@@ -4,19 +4,20 @@
 namespace discolab::bindings {
 namespace {
 
-/// A row for each leaf, with 16 bytes for each key.
-Array<uint8_t> expand_keys(const DpfPir& self, const py::bytes& keys, const Control& control) {
+/// `bits` has a row for each leaf, with 16 bytes for each key.
+void expand_keys(const DpfPir& self, const py::bytes& keys, Array<uint8_t> bits,
+                 const Control& control) {
   DpfExpander expander(self.shape, view(keys));
   const size_t row_bytes = view(keys).size() / self.shape.key_bytes() * sizeof(Block);
-  Array<uint8_t> bits({self.shape.leaves, row_bytes});
   const MutableRows rows = to_mutable_rows(bits);
+  require_between("the number of leaves", rows.count, self.shape.leaves, self.shape.leaves);
+  require_between("a leaf's width", rows.row_bytes, row_bytes, row_bytes);
   run(control, [&](Job& job) {
     expander.expand(0, rows.count, [&](uint64_t leaf, std::span<const Block> blocks) {
       std::memcpy(rows[leaf], blocks.data(), blocks.size_bytes());
       job.advance();
     });
   });
-  return bits;
 }
 
 py::bytes answer_keys(const DpfPir& self, const Array<uint8_t>& table, const py::bytes& keys,
@@ -44,7 +45,7 @@ void bind_dpf(const py::module_& module) {
                  });
              return py::make_tuple(to_bytes(keys[0]), to_bytes(keys[1]));
            })
-      .def("expand", expand_keys)
+      .def("expand", expand_keys, "keys"_a, "bits"_a.noconvert(), "control"_a)
       .def("answer", answer_keys)
       .def("reconstruct", [](const DpfPir& self, const py::bytes& first, const py::bytes& second,
                              uint32_t lookups) {

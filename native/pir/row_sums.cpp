@@ -54,6 +54,20 @@ DISCOLAB_INLINE void scatter(const uint8_t* row, size_t row_bytes, const Choices
   }
 }
 
+/// For one key. Through its two buckets, each narrow row would wait for the store before it.
+DISCOLAB_INLINE void add_chosen(const uint8_t* row, size_t row_bytes, Block bits, uint8_t* bucket) {
+  static constexpr uint64_t kMasks[2][2] = {{0, 0}, {~0ULL, ~0ULL}};
+  Lanes128 sum{};
+  for (uint64_t word : {bits.low, bits.high}) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 64; ++i, row += row_bytes, word >>= 1) {
+      sum ^= *reinterpret_cast<const Lanes128*>(row) &
+             *reinterpret_cast<const Lanes128*>(kMasks[word & 1]);
+    }
+  }
+  *reinterpret_cast<Lanes128*>(bucket) ^= sum;
+}
+
 struct Pass {
   const uint8_t* rows;
   size_t row_bytes;
@@ -65,9 +79,13 @@ struct Pass {
 
 DISCOLAB_VECTORISED void add_to_set(const Pass pass, size_t stride, uint8_t* buckets) {
   for (size_t leaf = 0; leaf < pass.leaves; ++leaf) {
+    const uint8_t* const rows = pass.rows + leaf * kLeafRows * pass.row_bytes;
+    if (pass.keys == 1 && stride == sizeof(Lanes128)) {
+      add_chosen(rows, pass.row_bytes, pass.bits[leaf * pass.all_keys], buckets + stride);
+      continue;
+    }
     Choices choices;
     transpose_bits(pass.bits + leaf * pass.all_keys, pass.keys, choices);
-    const uint8_t* const rows = pass.rows + leaf * kLeafRows * pass.row_bytes;
     // A loop for each usual width, so that the compiler unrolls it.
     switch (stride) {
       case 16:

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import stats
 from support import aes, random_table, seed_of
@@ -13,7 +13,8 @@ ONE = _native.Control()
 
 def bits_of(pir, keys, points):
     """A row for each key."""
-    leaves = pir.expand(keys, ONE)
+    leaves = np.empty((-(-points // 128), 16 * len(keys) // pir.key_bytes), np.uint8)
+    pir.expand(keys, leaves, ONE)
     by_key = leaves.reshape(len(leaves), -1, 16).transpose(1, 0, 2).reshape(-1, 16 * len(leaves))
     return np.unpackbits(by_key, axis=1, bitorder="little")[:, :points]
 
@@ -42,6 +43,7 @@ def test_any_bytes_expand_as_in_the_plain_twin(backend, points):
     count=st.integers(0, 20) | st.just(600),
     threads=st.integers(1, 3),
 )
+@example(rows=1000, row_bytes=12, count=1, threads=1)
 def test_an_answer_is_the_xor_of_the_rows_that_a_share_selects(rows, row_bytes, count, threads):
     count = min(count, 2**25 // (rows * row_bytes))
     pir, table = _native.DpfPir(rows, row_bytes), random_table(rows, row_bytes)

@@ -160,12 +160,14 @@ def _time_dpf(watch: _Stopwatch, table: Table, random: np.random.Generator) -> N
     rows = min(_DPF_ROWS, table.size // SLOT_BYTES)
     slots = table.reshape(-1)[: rows * SLOT_BYTES].reshape(rows, SLOT_BYTES)
     whole, pir = _native.DpfPir(len(table), 1), _native.DpfPir(rows, SLOT_BYTES)
+    shares = np.ones((2, len(table) // _LEAF_POINTS, _LEAF_POINTS // 8), np.uint8)
     for _ in range(_SHORT_REPEATS):
-        point, shares = random.integers(0, len(table), 1), []
-        for key in whole.request(point, Task().random_bytes(SEED_BYTES), _native.Control()):
-            with watch.timing("DPF expansion", len(table) // _LEAF_POINTS, "128 bits") as task:
-                shares.append(whole.expand(key, control(task)))
-        bits = np.unpackbits(shares[0] ^ shares[1], bitorder="little")
+        point = random.integers(0, len(table), 1)
+        pair = whole.request(point, Task().random_bytes(SEED_BYTES), _native.Control())
+        for key, share in zip(pair, shares, strict=True):
+            with watch.timing("DPF expansion", len(share), "128 bits") as task:
+                whole.expand(key, share, control(task))
+        bits = np.unpackbits(shares[0] ^ shares[1], bitorder="little").view(bool)
         _require(np.array_equal(np.flatnonzero(bits), point), "the DPF")
     for count in (1, _DPF_KEYS) * _LONG_REPEATS:
         wanted, answers = random.integers(0, rows, count), []
