@@ -20,6 +20,14 @@ void expand_keys(const DpfPir& self, const py::bytes& keys, Array<uint8_t> bits,
   });
 }
 
+/// As a server does it, a few leaves at a time, but with nothing done to them.
+void walk_keys(const DpfPir& self, const py::bytes& keys, const Control& control) {
+  DpfExpander expander(self.shape, view(keys));
+  run(control, [&](Job& job) {
+    expander.expand(0, self.shape.leaves, [&](uint64_t, std::span<const Block>) { job.advance(); });
+  });
+}
+
 py::bytes answer_keys(const DpfPir& self, const Array<uint8_t>& table, const py::bytes& keys,
                       const Control& control) {
   const Rows rows = to_rows(table);
@@ -46,6 +54,7 @@ void bind_dpf(const py::module_& module) {
              return py::make_tuple(to_bytes(keys[0]), to_bytes(keys[1]));
            })
       .def("expand", expand_keys, "keys"_a, "bits"_a.noconvert(), "control"_a)
+      .def("walk", walk_keys)
       .def("answer", answer_keys)
       .def("reconstruct", [](const DpfPir& self, const py::bytes& first, const py::bytes& second,
                              uint32_t lookups) {

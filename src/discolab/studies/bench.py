@@ -166,6 +166,8 @@ def _time_dpf(watch: _Stopwatch, table: Table, random: np.random.Generator) -> N
         pair = whole.request(point, Task().random_bytes(SEED_BYTES), _native.Control())
         for key, share in zip(pair, shares, strict=True):
             with watch.timing("DPF expansion", len(share), "128 bits") as task:
+                whole.walk(key, control(task))
+            with watch.timing("DPF expansion, stored", len(share), "128 bits") as task:
                 whole.expand(key, share, control(task))
         bits = np.unpackbits(shares[0] ^ shares[1], bitorder="little").view(bool)
         _require(np.array_equal(np.flatnonzero(bits), point), "the DPF")

@@ -35,6 +35,8 @@ _SETTINGS = {
     "oprf": "{}",
     "db": "N={}",
     "contacts": "n={}",
+    "c": "c={}",
+    "b": "b={}",
     "parts": "P={}",
     "threads": "T={}",
 }
@@ -118,7 +120,8 @@ def plot_measurements(result: Reproduction) -> list[Axes]:
         axes.plot(ours, row, "o", color=BLUE, mfc=BLUE if is_measured else "white", label=label)
     axes.set_yticks(range(len(times)), [time.label for time in times], fontsize=8)
     axes.set_ylim(len(times) - 0.5, -0.5)
-    users = " or ".join(map(format_count, sorted({time.users for time in times})))
+    sizes = [format_count(size) for size in sorted({time.users for time in times})]
+    users = " or ".join(sizes) if len(sizes) < 3 else f"{sizes[0]} to {sizes[-1]}"
     parties = whereabouts(result.machine or {}).replace(" and the ", "\nand the ")
     axes.set_xlabel(f"time (seconds)\ndiscolab with {users} users, {parties}", parse_math=False)
     plain_log_axis(axes, "x")
